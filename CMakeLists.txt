@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.21)
+project(Onset VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Safe statics for C, and drop-in guards for C++")
+
+option(ONSET_BUILD_COMMAND "Build the onset command, which needs libraries" ${PROJECT_IS_TOP_LEVEL})
+option(ONSET_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_TESTING "Build the tests, examples and benchmarks" ON)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+  endif()
+  # The build tree mirrors an install, so that relative paths hold in both.
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+
+include(GNUInstallDirs)
+include(cmake/Warnings.cmake)
+
+if(ONSET_BUILD_COMMAND)
+  include(cmake/Command.cmake)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
+  enable_language(CXX)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,1 @@
+# The onset command and the libraries that it stands on.
