@@ -1,0 +1,34 @@
+# Built on demand, by scripts/bench.
+pkg_check_modules(BENCH_PEERS QUIET IMPORTED_TARGET absl_base glib-2.0)
+find_library(NSYNC_LIBRARY nsync_cpp)
+if(NOT BENCH_PEERS_FOUND OR NOT NSYNC_LIBRARY)
+  message(STATUS "Leaving out the runtime's benchmark: it needs Abseil, GLib and nsync")
+  return()
+endif()
+
+add_custom_command(OUTPUT many_plugin.c DEPENDS write_plugin.py
+  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/write_plugin.py 10000 many_plugin.c)
+add_library(bench-many-plugin MODULE EXCLUDE_FROM_ALL many_plugin.c)
+target_compile_options(bench-many-plugin PRIVATE -O1 -g0)
+target_link_libraries(bench-many-plugin PRIVATE Onset::onset_shared)
+
+set(sources bench.cpp contention.cpp first_use.cpp many.cpp use.cpp)
+add_executable(bench-from-executable EXCLUDE_FROM_ALL main.cpp ${sources})
+add_library(bench-library SHARED EXCLUDE_FROM_ALL ${sources})
+add_executable(bench-from-library EXCLUDE_FROM_ALL main.cpp)
+target_link_libraries(bench-from-library PRIVATE bench-library)
+target_compile_definitions(bench-from-executable PRIVATE BENCH_PLACE="an executable")
+target_compile_definitions(bench-from-library PRIVATE BENCH_PLACE="a shared library")
+
+foreach(target bench-from-executable bench-library)
+  target_compile_features(${target} PRIVATE cxx_std_20)
+  # Equal alignment, or the position of a loop would decide a comparison.
+  target_compile_options(${target} PRIVATE -falign-functions=64 -falign-loops=64)
+  target_compile_definitions(${target} PRIVATE
+    NSYNC_ATOMIC_CPP11
+    BENCH_DROP_IN="$<TARGET_FILE:Onset::cxx_shared>"
+    BENCH_PLUGIN="$<TARGET_FILE:bench-many-plugin>")
+  target_link_libraries(${target} PRIVATE
+    Onset::onset_shared PkgConfig::BENCH_PEERS ${NSYNC_LIBRARY} ${CMAKE_DL_LIBS})
+  add_dependencies(${target} onset-cxx-shared bench-many-plugin)
+endforeach()

@@ -1,0 +1,44 @@
+#include "bench.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <thread>
+
+double now_ns()
+{
+    auto now = std::chrono::steady_clock::now().time_since_epoch();
+    return std::chrono::duration<double, std::nano>(now).count();
+}
+
+void compare(const char *title, const char *unit, int samples, const std::vector<Subject> &subjects)
+{
+    std::vector<std::vector<double>> results(subjects.size());
+    for (int round = 0; round < samples; round++)
+        for (size_t index = 0; index < subjects.size(); index++)
+            results[index].push_back(subjects[index].sample());
+    for (std::vector<double> &series : results)
+        std::sort(series.begin(), series.end());
+
+    std::printf("\n%s\n", title);
+    for (size_t index = 0; index < subjects.size(); index++) {
+        double median = results[index][samples / 2];
+        std::printf("  %-34s %10.2f %-3s %8.2fx\n", subjects[index].name.c_str(), median, unit,
+                    median / results[0][samples / 2]);
+    }
+    std::fflush(stdout);
+}
+
+int run_benchmarks(const char *place)
+{
+    // glibc and libstdc++ skip their atomic operations until a process has had a second thread.
+    std::thread([] {}).join();
+
+    std::printf("==== The runtime, called from %s ====\n", place);
+    bench_use();
+    bench_first_use();
+    bench_contention();
+    bench_many_variables();
+    std::printf("\n");
+    return 0;
+}

@@ -1,0 +1,6 @@
+#include "bench.h"
+
+int main()
+{
+    return run_benchmarks(BENCH_PLACE);
+}

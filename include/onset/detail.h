@@ -1,0 +1,250 @@
+/*
+ * What the macros of <onset/onset.h> expand to. Nothing here is for direct use, but programs
+ * compile it in, so the layouts and functions are part of the library's ABI.
+ */
+#ifndef ONSET_DETAIL_H
+#define ONSET_DETAIL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define ONSET_API_ __attribute__((__visibility__("default")))
+#define ONSET_MUST_USE_ __attribute__((__warn_unused_result__))
+#define ONSET_INLINE_ __attribute__((__unused__)) static inline
+#define ONSET_LIKELY_(condition) __builtin_expect(!!(condition), 1)
+
+/* How reports name a variable: "table (parse.c:12)". */
+#define ONSET_LABEL_(name) name " (" __FILE__ ":" ONSET_QUOTE_VALUE_(__LINE__) ")"
+#define ONSET_QUOTE_VALUE_(macro) ONSET_QUOTE_(macro)
+#define ONSET_QUOTE_(text) #text
+
+/* The largest page that a kernel for this CPU may use. */
+#if defined(__x86_64__) || defined(__i386__) || defined(__arm__) || defined(__riscv)
+#define ONSET_PAGE_SIZE_ 4096
+#else
+#define ONSET_PAGE_SIZE_ 65536
+#endif
+
+/* ---- What C and C++ spell differently ---- */
+
+#ifdef __cplusplus
+
+extern "C++" {
+template <class T> struct onset_unqualified_ {
+    typedef T type;
+};
+template <class T> struct onset_unqualified_<const T> {
+    typedef T type;
+};
+/* The size of a result tells which overload an argument picks. */
+template <class T> auto onset_points_to_(const T *) -> char (&)[1];
+template <class T> auto onset_points_to_(...) -> char (&)[2];
+template <class F> auto onset_is_function_(F *) -> char (&)[1];
+auto onset_is_function_(decltype(nullptr)) -> char (&)[2];
+}
+
+#define ONSET_NULL_ nullptr
+#define ONSET_CAST_(T, pointer) static_cast<T>(pointer)
+#define ONSET_ASSERT_ static_assert
+#define ONSET_UNQUALIFIED_(T) typename onset_unqualified_<T>::type
+#define ONSET_IS_PLAIN_(T) __is_trivially_constructible(T)
+#define ONSET_IS_SINGLE_(T) true
+/* A wrong type fails where the pointer is converted. */
+#define ONSET_IS_INIT_(T, init) true
+#define ONSET_IS_FINI_(T, fini) true
+#define ONSET_IF_FINI_(T, fini, thunk) (sizeof(onset_is_function_(fini)) == 1 ? (thunk) : nullptr)
+#define ONSET_IS_DECLARED_(T, name) (sizeof(onset_points_to_<T>(name())) == 1)
+
+#else
+
+#define ONSET_NULL_ NULL
+#define ONSET_CAST_(T, pointer) ((T)(pointer))
+#define ONSET_ASSERT_ _Static_assert
+/* The comma operator drops qualifiers. */
+#define ONSET_UNQUALIFIED_(T) __typeof__(((void)0, *(__typeof__(T) *)0))
+#define ONSET_IS_PLAIN_(T) 1
+#define ONSET_IS_SINGLE_(T) __builtin_types_compatible_p(T, ONSET_UNQUALIFIED_(T))
+#define ONSET_IS_DECLARED_(T, name) __builtin_types_compatible_p(__typeof__(*name()), T)
+#define ONSET_ONCE_INIT_(init) _Generic((init), int (*)(void *) : (init))
+#define ONSET_IS_INIT_(T, init) _Generic((init), int (*)(T *) : 1, default : 0)
+#define ONSET_IS_FINI_(T, fini) \
+    _Generic((fini), void (*)(T *) : 1, __typeof__(NULL) : 1, int : 1, default : 0)
+#define ONSET_IF_FINI_(T, fini, thunk) _Generic((fini), void (*)(T *) : (thunk), default : NULL)
+
+#endif
+
+/* ---- The library's side ---- */
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct onset_once {
+    uint32_t word;
+};
+
+enum { ONSET_ONCE_DONE_ = 1 };
+
+/* Something to do at exit, dlclose or thread exit. */
+struct onset_cleanup_ {
+    void (*run)(struct onset_cleanup_ *cleanup);
+    void *module; /* where its code and data live */
+    struct onset_cleanup_ *older;
+};
+
+struct onset_variable_;
+
+/* A function, where a constant table would cost relocations and could not hold TLS addresses. */
+typedef void onset_describe_fn_(struct onset_variable_ *variable);
+
+/* The library's notes on one variable. All zero is fresh. */
+struct onset_life_ {
+    struct onset_cleanup_ cleanup;
+    onset_describe_fn_ *describe;
+    struct onset_once once;
+    uint32_t phase;
+};
+
+enum onset_kind_ { ONSET_KIND_PLAIN_, ONSET_KIND_CONST_, ONSET_KIND_THREAD_LOCAL_ };
+
+struct onset_variable_ {
+    const char *label;
+    enum onset_kind_ kind;
+    struct onset_life_ *life;
+    void **ready; /* holds `storage` while the variable may be used, otherwise NULL */
+    void *storage;
+    size_t size;
+    int (*init)(void *storage);
+    void (*fini)(void *storage);
+    void *module;
+};
+
+/* Identifies the executable or library that holds the reference, as it does for C++ statics. */
+extern void *onset_module_ __asm__("__dso_handle") __attribute__((__visibility__("hidden")));
+
+ONSET_API_ int onset_once_run_(struct onset_once *once, int (*init)(void *), void *arg,
+                               const char *label);
+ONSET_API_ bool onset_once_claim_(struct onset_once *once, const char *label);
+ONSET_API_ __attribute__((__cold__)) void *onset_variable_use_(onset_describe_fn_ *describe);
+ONSET_API_ void onset_variable_start_(onset_describe_fn_ *describe);
+ONSET_API_ void onset_variable_reset_(onset_describe_fn_ *describe);
+
+ONSET_INLINE_ bool onset_once_is_done_(const struct onset_once *once)
+{
+    /* Acquire: pairs with the release in onset_guard_publish. */
+    return ONSET_LIKELY_(__atomic_load_n(&once->word, __ATOMIC_ACQUIRE) == ONSET_ONCE_DONE_);
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+/* ---- ONSET_STATIC ---- */
+
+#define ONSET_STATIC_(T, name, label, ...)                                             \
+    ONSET_ASSERT_(ONSET_IS_PLAIN_(ONSET_UNQUALIFIED_(T)) && ONSET_IS_SINGLE_(T),       \
+                  #name ": ONSET_STATIC takes a C type that is not an array");         \
+    static ONSET_UNQUALIFIED_(T) name;                                                 \
+    static onset_once_t onset_static_##name;                                           \
+    do {                                                                               \
+        if (!onset_once_is_done_(&onset_static_##name) &&                              \
+            onset_once_claim_(&onset_static_##name, label)) {                          \
+            __attribute__((__cleanup__(onset_static_leave_), __unused__))              \
+            onset_once_t *onset_unfinished_##name = &onset_static_##name;              \
+            __typeof__(name) onset_value_##name = __VA_ARGS__;                         \
+            __builtin_memcpy(ONSET_ADDRESS_(name), ONSET_ADDRESS_(onset_value_##name), \
+                             sizeof(__typeof__(name)));                                \
+            onset_unfinished_##name = ONSET_NULL_;                                     \
+            onset_once_done(&onset_static_##name);                                     \
+        }                                                                              \
+    } while (0)
+
+#define ONSET_ADDRESS_(object) ONSET_CAST_(void *, &(object))
+
+/* ---- File-scope variables ---- */
+
+#define ONSET_SHARE_(declare, T, name, attributes, ...) declare(extern, attributes, T, name)
+
+/* Acquire: pairs with the release in bring_to_life. */
+#define ONSET_DECLARE_(linkage, attributes, T, name) \
+    linkage attributes void *onset_ready_##name;     \
+    ONSET_ACCESSOR_(linkage, attributes, T, name,    \
+                    __atomic_load_n(&onset_ready_##name, __ATOMIC_ACQUIRE))
+
+#define ONSET_DECLARE_THREAD_LOCAL_(linkage, attributes, T, name) \
+    linkage attributes __thread void *onset_ready_##name;         \
+    ONSET_ACCESSOR_(linkage, attributes, T, name, onset_ready_##name)
+
+#define ONSET_ACCESSOR_(linkage, attributes, T, name, load)             \
+    linkage attributes onset_describe_fn_ onset_describe_##name;        \
+    ONSET_INLINE_ __typeof__(T) *name(void)                             \
+    {                                                                   \
+        void *onset_object_ = load;                                     \
+        if (!ONSET_LIKELY_(onset_object_))                              \
+            onset_object_ = onset_variable_use_(onset_describe_##name); \
+        return ONSET_CAST_(__typeof__(T) *, onset_object_);             \
+    }                                                                   \
+    ONSET_ASSERT_(1, "takes the semicolon")
+
+/* A file-private variable's declaration has already defined its ready pointer. */
+#define ONSET_READY_static(thread, name)
+#define ONSET_READY_(thread, name) thread void *onset_ready_##name;
+
+#define ONSET_DEFINE_LAZY_(linkage, T, name, init, fini) \
+    static __typeof__(T) onset_lazy_##name;              \
+    ONSET_DEFINE_(linkage, , ONSET_KIND_PLAIN_, T, name, onset_lazy_##name, init, fini)
+
+#define ONSET_DEFINE_GLOBAL_(linkage, T, name, init, fini)                \
+    static __typeof__(T) onset_global_##name;                             \
+    __attribute__((__constructor__)) static void onset_start_##name(void) \
+    {                                                                     \
+        onset_variable_start_(onset_describe_##name);                     \
+    }                                                                     \
+    ONSET_DEFINE_(linkage, , ONSET_KIND_PLAIN_, T, name, onset_global_##name, init, fini)
+
+/* The alignment also rounds the size up, so that nothing else shares the pages. */
+#define ONSET_DEFINE_CONST_(linkage, T, name, init)                                   \
+    static struct __attribute__((__aligned__(ONSET_PAGE_SIZE_))) onset_pages_##name { \
+        __typeof__(T) value;                                                          \
+    } onset_const_##name;                                                             \
+    ONSET_DEFINE_(linkage, , ONSET_KIND_CONST_, T, name, onset_const_##name, init, ONSET_NULL_)
+
+#define ONSET_DEFINE_THREAD_LOCAL_(linkage, T, name, init, fini)                                   \
+    static __thread __typeof__(T) onset_thread_local_##name;                                       \
+    ONSET_DEFINE_(linkage, __thread, ONSET_KIND_THREAD_LOCAL_, T, name, onset_thread_local_##name, \
+                  init, fini)
+
+/* The thunks spare the library a call through the wrong function type. */
+#define ONSET_DEFINE_(linkage, thread, KIND, T, name, object, INIT, FINI)                        \
+    ONSET_READY_##linkage(thread, name) static thread struct onset_life_ onset_life_##name;      \
+    ONSET_INLINE_ int onset_init_##name(void *onset_object_)                                     \
+    {                                                                                            \
+        int (*onset_call_)(__typeof__(T) *) = INIT;                                              \
+        return onset_call_(ONSET_CAST_(__typeof__(T) *, onset_object_));                         \
+    }                                                                                            \
+    ONSET_INLINE_ void onset_fini_##name(void *onset_object_)                                    \
+    {                                                                                            \
+        void (*onset_call_)(__typeof__(T) *) = FINI;                                             \
+        if (onset_call_)                                                                         \
+            onset_call_(ONSET_CAST_(__typeof__(T) *, onset_object_));                            \
+    }                                                                                            \
+    linkage void onset_describe_##name(struct onset_variable_ *onset_out_)                       \
+    {                                                                                            \
+        onset_out_->label = ONSET_LABEL_(#name);                                                 \
+        onset_out_->kind = KIND;                                                                 \
+        onset_out_->life = &onset_life_##name;                                                   \
+        onset_out_->ready = &onset_ready_##name;                                                 \
+        onset_out_->storage = &(object);                                                         \
+        onset_out_->size = sizeof(__typeof__(object));                                           \
+        onset_out_->init = onset_init_##name;                                                    \
+        onset_out_->fini = ONSET_IF_FINI_(__typeof__(T), FINI, onset_fini_##name);               \
+        onset_out_->module = &onset_module_;                                                     \
+    }                                                                                            \
+    ONSET_ASSERT_(ONSET_IS_DECLARED_(T, name), #name ": the type differs from the declaration"); \
+    ONSET_ASSERT_(ONSET_IS_PLAIN_(T), #name ": the type has a constructor or a destructor");     \
+    ONSET_ASSERT_(ONSET_IS_INIT_(__typeof__(T), INIT), #name ": init must be int (" #T " *)");   \
+    ONSET_ASSERT_(ONSET_IS_FINI_(__typeof__(T), FINI),                                           \
+                  #name ": fini must be void (" #T " *) or NULL")
+
+#endif

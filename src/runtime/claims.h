@@ -1,0 +1,67 @@
+/*
+ * A thread's stack of claims.
+ *
+ * A claim is listed before its guard is taken and until after it is given up. So wherever a fork
+ * cuts a thread off, its list covers all that it holds. The depth covers an entry whenever the
+ * entry is in use, so a signal handler can stack claims of its own on top.
+ *
+ * Only the owner writes its list, except in onset_claims_remove. Its stores are releases, which
+ * also keeps them in order for a fork; they pair
+ * with the acquires in onset_claims_guard and onset_claims_depth.
+ */
+#ifndef ONSET_CLAIMS_H
+#define ONSET_CLAIMS_H
+
+#include "thread.h"
+
+static inline struct onset_claim *onset_claims_at(struct onset_thread *thread, size_t index)
+{
+    if (index < ONSET_INLINE_CLAIMS)
+        return &thread->claims[index];
+    /* Relaxed: written once, before the release of any depth that covers `index`. */
+    return &__atomic_load_n(&thread->deep_claims, __ATOMIC_RELAXED)[index - ONSET_INLINE_CLAIMS];
+}
+
+static inline size_t onset_claims_depth(struct onset_thread *thread)
+{
+    return __atomic_load_n(&thread->depth, __ATOMIC_ACQUIRE);
+}
+
+static inline onset_once_t *onset_claims_guard(struct onset_thread *thread, size_t index)
+{
+    return __atomic_load_n(&onset_claims_at(thread, index)->guard, __ATOMIC_ACQUIRE);
+}
+
+/* `depth` is the current depth, and there is room for one more. */
+static inline void onset_claims_push(struct onset_thread *self, size_t depth,
+                                     struct onset_claim claim)
+{
+    struct onset_claim *top = onset_claims_at(self, depth);
+    __atomic_store_n(&self->depth, depth + 1, __ATOMIC_RELEASE);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    top->label = claim.label;
+    __atomic_store_n(&top->guard, claim.guard, __ATOMIC_RELEASE);
+}
+
+/* `index` is that of the top entry. */
+static inline void onset_claims_pop(struct onset_thread *self, size_t index)
+{
+    __atomic_store_n(&onset_claims_at(self, index)->guard, NULL, __ATOMIC_RELEASE);
+    __atomic_store_n(&self->depth, index, __ATOMIC_RELEASE);
+}
+
+/* Drops the holes that onset_claims_remove left at the top, and returns the depth. */
+size_t onset_claims_trim(struct onset_thread *self);
+
+/* Makes room for one more claim, and returns the depth. */
+size_t onset_claims_reserve(struct onset_thread *self);
+
+/* The index of `guard` among the thread's first `depth` claims, or `depth` if it is not there. */
+size_t onset_claims_find(struct onset_thread *thread, size_t depth, const onset_once_t *guard);
+
+bool onset_claims_hold(struct onset_thread *thread, const onset_once_t *guard);
+
+/* Leaves a hole where the thread lists `guard`. Any thread may call this. */
+void onset_claims_remove(struct onset_thread *thread, onset_once_t *guard);
+
+#endif

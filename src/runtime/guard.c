@@ -1,0 +1,168 @@
+/* The state machine's slow paths. guard.h has the picture. */
+#include "guard.h"
+
+#include "report.h"
+#include "ring.h"
+
+static bool is_running(uint32_t word)
+{
+    return word == ONSET_GUARD_RUNNING || word == ONSET_GUARD_CONTENDED;
+}
+
+static uint32_t load_word(const onset_once_t *guard)
+{
+    /* Acquire: pairs with the release in onset_guard_mark_done. */
+    uint32_t word = __atomic_load_n(&guard->word, __ATOMIC_ACQUIRE);
+    onset_port_note_acquire(guard);
+    return word;
+}
+
+/* Most initializers end sooner than a sleep would. Once one waiter has given up, none spins. */
+static uint32_t load_after_spinning(const onset_once_t *guard)
+{
+    uint32_t word = load_word(guard);
+    for (unsigned spins = 0; word == ONSET_GUARD_RUNNING && spins < ONSET_PORT_SPINS; spins++) {
+        onset_port_relax();
+        word = load_word(guard);
+    }
+    return word;
+}
+
+/* Returns when the word may have changed. */
+static void sleep_on(onset_once_t *guard, uint32_t word, const struct onset_language *language)
+{
+    /* Relaxed: the mark only asks for a wake, and the caller loads the word again. */
+    if (word == ONSET_GUARD_RUNNING &&
+        !__atomic_compare_exchange_n(&guard->word, &word, ONSET_GUARD_CONTENDED, false,
+                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        return;
+
+    struct onset_thread *self = onset_port_self();
+    if (onset_claims_depth(self) == 0) {
+        /* Nobody can be waiting for this thread, so it is in no ring. */
+        onset_port_wait(&guard->word, ONSET_GUARD_CONTENDED);
+        return;
+    }
+    struct onset_wait interrupted = onset_ring_begin_wait(self, guard);
+    if (onset_ring_is_closed(self))
+        onset_report_ring(self, language->terminate);
+    onset_port_wait(&guard->word, ONSET_GUARD_CONTENDED);
+    onset_ring_end_wait(self, interrupted);
+}
+
+bool onset_guard_claim_slowly(onset_once_t *guard, const char *label,
+                              const struct onset_language *language)
+{
+    for (;;) {
+        uint32_t word = load_after_spinning(guard);
+        if (word == ONSET_GUARD_DONE)
+            return false;
+        if (word == ONSET_GUARD_FRESH) {
+            struct onset_thread *self = onset_port_self();
+            struct onset_claim claim = {guard, label};
+            if (onset_guard_try_claim(self, onset_claims_reserve(self), claim)) {
+                onset_port_note_acquire(guard);
+                return true;
+            }
+        } else if (is_running(word)) {
+            sleep_on(guard, word, language);
+        } else if (!language->has_foreign_owners) {
+            onset_report_corrupt((struct onset_claim){guard, label}, word);
+        } else if (word & ONSET_GUARD_DONE) {
+            return false;
+        } else {
+            /* Its owner speaks another protocol, and will not wake us. */
+            onset_port_nap();
+        }
+    }
+}
+
+/* A fiber can start an initializer on one thread and end it on another. */
+static void take_over_from_other_threads(onset_once_t *guard)
+{
+    for (struct onset_thread *thread = NULL; (thread = onset_port_next_thread(thread));)
+        onset_claims_remove(thread, guard);
+}
+
+static void end_claim(onset_once_t *guard, bool (*mark)(onset_once_t *))
+{
+    struct onset_thread *self = onset_port_self();
+    if (!onset_claims_hold(self, guard))
+        take_over_from_other_threads(guard);
+
+    onset_port_note_release(guard);
+    bool has_sleepers = mark(guard);
+    onset_claims_remove(self, guard);
+    onset_claims_trim(self);
+    if (has_sleepers)
+        onset_port_wake_all(&guard->word);
+}
+
+void onset_guard_publish_slowly(onset_once_t *guard)
+{
+    end_claim(guard, onset_guard_mark_done);
+}
+
+/* Returns whether anyone sleeps on the guard. */
+static bool mark_fresh(onset_once_t *guard)
+{
+    uint32_t word = ONSET_GUARD_RUNNING;
+    /* Release: pairs with the acquire in onset_guard_try_claim. A failure only reads the mark. */
+    while (is_running(word) &&
+           !__atomic_compare_exchange_n(&guard->word, &word, ONSET_GUARD_FRESH, false,
+                                        __ATOMIC_RELEASE, __ATOMIC_RELAXED)) {
+    }
+    return word == ONSET_GUARD_CONTENDED;
+}
+
+void onset_guard_roll_back(onset_once_t *guard)
+{
+    end_claim(guard, mark_fresh);
+}
+
+void onset_guard_reset(onset_once_t *guard, const struct onset_language *language)
+{
+    if (onset_claims_hold(onset_port_self(), guard) || onset_guard_claim(guard, NULL, language)) {
+        onset_guard_roll_back(guard);
+        return;
+    }
+    onset_port_note_release(guard);
+    /* Release: pairs with the acquire in onset_guard_try_claim. */
+    __atomic_store_n(&guard->word, ONSET_GUARD_FRESH, __ATOMIC_RELEASE);
+}
+
+enum onset_state onset_guard_state(const onset_once_t *guard)
+{
+    uint32_t word = load_word(guard);
+    if (word == ONSET_GUARD_FRESH)
+        return ONSET_FRESH;
+    return word == ONSET_GUARD_DONE ? ONSET_READY : ONSET_RUNNING;
+}
+
+void onset_guard_thread_ends(struct onset_thread *self)
+{
+    /* It may have been cancelled asynchronously, in its sleep. */
+    onset_ring_forget(self);
+    for (size_t depth; (depth = onset_claims_trim(self)) > 0;) {
+        onset_once_t *guard = onset_claims_guard(self, depth - 1);
+        if (guard)
+            onset_guard_roll_back(guard);
+    }
+}
+
+void onset_guard_forked(struct onset_thread *survivor)
+{
+    for (struct onset_thread *gone = NULL; (gone = onset_port_next_thread(gone));) {
+        if (gone == survivor)
+            continue;
+        onset_ring_forget(gone);
+        for (size_t index = onset_claims_depth(gone); index-- > 0;) {
+            /* It may list a guard that it failed to take from the survivor. */
+            onset_once_t *guard = onset_claims_guard(gone, index);
+            if (guard && !onset_claims_hold(survivor, guard))
+                (void)mark_fresh(guard);
+            onset_claims_pop(gone, index);
+        }
+    }
+    onset_report_forget();
+}

@@ -1,0 +1,68 @@
+/*
+ * Teardown goes through libc's own lists, the only way to keep in order with atexit handlers and
+ * C++ destructors. If libc refuses an entry, the variable is left alive, as C++ leaves it.
+ *
+ * Each thread also keeps its own list of thread-locals, which the registry empties when the thread
+ * ends or calls exit. On musl that is the whole mechanism. On glibc it catches the thread-locals
+ * that are created after glibc has run its list.
+ */
+#include "port/port.h"
+
+#include <errno.h>
+
+static void run_at_unload(void *argument)
+{
+    struct onset_cleanup_ *cleanup = argument;
+    struct onset_slot *slot = onset_registry()->own_slot();
+    void *outer = slot->unloading_module;
+    slot->unloading_module = cleanup->module;
+    cleanup->run(cleanup);
+    slot->unloading_module = outer;
+}
+
+void onset_port_at_unload(struct onset_cleanup_ *cleanup)
+{
+    int saved_errno = errno;
+    (void)__cxa_atexit(run_at_unload, cleanup, cleanup->module);
+#ifndef __GLIBC__
+    /* Thread-locals die before any static. */
+    onset_registry()->clean_up_at_exit(true);
+#endif
+    errno = saved_errno;
+}
+
+void onset_port_cancel_at_thread_exit(struct onset_cleanup_ *cleanup)
+{
+    struct onset_cleanup_ **link = &onset_registry()->own_slot()->newest_cleanup;
+    while (*link && *link != cleanup)
+        link = &(*link)->older;
+    if (*link)
+        *link = cleanup->older;
+}
+
+#ifdef __GLIBC__
+static void run_at_thread_exit(void *argument)
+{
+    struct onset_cleanup_ *cleanup = argument;
+    onset_port_cancel_at_thread_exit(cleanup);
+    cleanup->run(cleanup);
+}
+#endif
+
+void onset_port_at_thread_exit(struct onset_cleanup_ *cleanup)
+{
+    struct onset_slot *slot = onset_registry()->own_slot();
+    if (slot->unloading_module == cleanup->module) {
+        /* Too late to keep the module loaded: the variable goes with the module's statics. */
+        onset_port_at_unload(cleanup);
+        return;
+    }
+    int saved_errno = errno;
+    cleanup->older = slot->newest_cleanup;
+    slot->newest_cleanup = cleanup;
+    onset_registry()->clean_up_at_exit(false);
+#ifdef __GLIBC__
+    (void)__cxa_thread_atexit_impl(run_at_thread_exit, cleanup, cleanup->module);
+#endif
+    errno = saved_errno;
+}

@@ -1,0 +1,88 @@
+/*
+ * All that the runtime asks of a platform. A port is a folder beside this file; the build puts it
+ * on the include path. No function here may change errno or be a cancellation point, and none may
+ * need a constructor to have run.
+ */
+#ifndef ONSET_PORT_H
+#define ONSET_PORT_H
+
+#include "text.h"
+#include "thread.h"
+
+/* ---- Threads ---- */
+
+/* The caller's record. The first call on a thread arranges for onset_guard_thread_ends, and for
+   onset_guard_forked where there is fork. */
+struct onset_thread *onset_port_self(void);
+
+/* The same, if that is cheap. It may always say no, and does while a race detector is watching. */
+static inline bool onset_port_self_quickly(struct onset_thread **self);
+
+/* Visits every record, in use or not: NULL gives the first, and the last gives NULL. */
+struct onset_thread *onset_port_next_thread(struct onset_thread *previous);
+
+struct onset_process *onset_port_process(void);
+
+/* The calling thread's number, as a debugger shows it. */
+unsigned long onset_port_thread_number(void);
+
+/* For platforms that cancel a thread without unwinding its stack. Hooks nest. */
+struct onset_port_cancel_hook;
+static inline void onset_port_push_cancel_hook(struct onset_port_cancel_hook *hook,
+                                               void (*run)(void *), void *argument);
+static inline void onset_port_pop_cancel_hook(struct onset_port_cancel_hook *hook);
+
+/* ---- Waiting ---- */
+
+/* One turn of a spin loop. The port's ONSET_PORT_SPINS turns cost about as much as a sleep. */
+static inline void onset_port_relax(void);
+
+/* Sleeps if *word is `expected`, atomically with respect to a wake. May return for no reason. */
+void onset_port_wait(uint32_t *word, uint32_t expected);
+
+/* The word's memory may already have been freed. */
+void onset_port_wake_all(uint32_t *word);
+
+/* Sleeps for about a millisecond. */
+void onset_port_nap(void);
+
+/* Tell a race detector about an acquire or a release that it cannot see. */
+static inline void onset_port_note_acquire(const void *address);
+static inline void onset_port_note_release(const void *address);
+
+/* ---- Memory ---- */
+
+/* Zeroed memory that is never given back, and is not from the heap. NULL if there is none. */
+void *onset_port_reserve(size_t size);
+
+enum onset_port_access { ONSET_PORT_READ_ONLY, ONSET_PORT_READ_WRITE };
+
+/* Whole pages. Returns 0 or an errno value. */
+int onset_port_protect(void *pages, size_t size, enum onset_port_access access);
+
+/* ---- Teardown ---- */
+
+/* Runs `cleanup` at exit or when its module is unloaded, newest first among all such handlers. */
+void onset_port_at_unload(struct onset_cleanup_ *cleanup);
+
+/* Runs `cleanup` when the calling thread ends or calls exit, newest first, and keeps its module
+   loaded until then. It may be run more than once. */
+void onset_port_at_thread_exit(struct onset_cleanup_ *cleanup);
+
+/* Frees `cleanup` to be registered again. It may still be run. */
+void onset_port_cancel_at_thread_exit(struct onset_cleanup_ *cleanup);
+
+/* ---- Reports: the process is about to end, so errno no longer matters ---- */
+
+void onset_port_begin_report(void);
+void onset_port_write_error(const char *bytes, size_t size);
+const char *onset_port_error_text(int error);
+
+/* The variable that `guard` guards; failing that, the guard's symbol, place or address. */
+void onset_port_name_guard(struct onset_text *text, const void *guard);
+
+_Noreturn void onset_port_abort(void);
+
+#include "port_inline.h"
+
+#endif

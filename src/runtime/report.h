@@ -1,0 +1,18 @@
+/* What the runtime says on standard error before it ends the process. Uses no heap and no stdio. */
+#ifndef ONSET_REPORT_H
+#define ONSET_REPORT_H
+
+#include "thread.h"
+
+/* Describes the closed ring that `self` is in, and terminates. Returns only if a report is already
+   under way, and so the process is about to end. */
+void onset_report_ring(struct onset_thread *self, void (*terminate)(void));
+
+/* After a fork: the parent's report is not the child's. */
+void onset_report_forget(void);
+
+_Noreturn void onset_report_corrupt(struct onset_claim claim, uint32_t word);
+_Noreturn void onset_report_failed_start(const char *label, int error);
+_Noreturn void onset_report_fatal(const char *message);
+
+#endif

@@ -1,0 +1,47 @@
+/*
+ * What the runtime knows about each thread.
+ *
+ * A guard has no room for its owner on every ABI, so ownership is recorded here: a thread lists
+ * the guards that it holds. The port owns the records and never frees them, so any thread may read
+ * any record at any time.
+ *
+ * Copies of the runtime in one process share these records. A change to their layout or meaning
+ * needs a new version in the name of the symbol through which the port shares them.
+ */
+#ifndef ONSET_THREAD_H
+#define ONSET_THREAD_H
+
+#include <onset/onset.h>
+
+enum {
+    ONSET_INLINE_CLAIMS = 10,
+    /* A default stack overflows long before initializers nest this deep. */
+    ONSET_MAX_CLAIMS = 1000000,
+};
+
+struct onset_claim {
+    onset_once_t *guard; /* NULL: unused, or ended by another thread */
+    const char *label;   /* NULL: a report looks for the guard's symbol */
+};
+
+/* All zero is a thread that holds nothing and waits for nothing. */
+struct onset_thread {
+    /* The guards that it holds, outermost first. See claims.h. */
+    size_t depth;
+    struct onset_claim claims[ONSET_INLINE_CLAIMS];
+    struct onset_claim *deep_claims; /* those past the inline ones, allocated on demand */
+
+    /* Its edge in the graph of waits. See ring.c. */
+    onset_once_t *awaited;
+    size_t frozen_depth;
+    struct onset_thread *last_blocker;
+    unsigned long number; /* for reports */
+};
+
+struct onset_process {
+    size_t ended_waits;            /* see ring.c */
+    struct onset_thread *reporter; /* the one thread that may report a ring */
+    bool reported;                 /* private to the reporter */
+};
+
+#endif
