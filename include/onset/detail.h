@@ -13,6 +13,7 @@
 #define ONSET_MUST_USE_ __attribute__((__warn_unused_result__))
 #define ONSET_INLINE_ __attribute__((__unused__)) static inline
 #define ONSET_LIKELY_(condition) __builtin_expect(!!(condition), 1)
+#define ONSET_UNLIKELY_(condition) __builtin_expect(!!(condition), 0)
 
 /* How reports name a variable: "table (parse.c:12)". */
 #define ONSET_LABEL_(name) name " (" __FILE__ ":" ONSET_QUOTE_VALUE_(__LINE__) ")"
@@ -38,10 +39,8 @@ template <class T> struct onset_unqualified_<const T> {
     typedef T type;
 };
 /* The size of a result tells which overload an argument picks. */
-template <class T> auto onset_points_to_(const T *) -> char (&)[1];
-template <class T> auto onset_points_to_(...) -> char (&)[2];
-template <class F> auto onset_is_function_(F *) -> char (&)[1];
-auto onset_is_function_(decltype(nullptr)) -> char (&)[2];
+template <class F> char (&onset_is_function_(F *))[1];
+char (&onset_is_function_(decltype(nullptr)))[2];
 }
 
 #define ONSET_NULL_ nullptr
@@ -50,11 +49,13 @@ auto onset_is_function_(decltype(nullptr)) -> char (&)[2];
 #define ONSET_UNQUALIFIED_(T) typename onset_unqualified_<T>::type
 #define ONSET_IS_PLAIN_(T) __is_trivially_constructible(T)
 #define ONSET_IS_SINGLE_(T) true
-/* A wrong type fails where the pointer is converted. */
-#define ONSET_IS_INIT_(T, init) true
+/* A function of the wrong type fails where its address is converted. */
+#define ONSET_IS_INIT_(T, init) (sizeof(onset_is_function_(init)) == 1)
 #define ONSET_IS_FINI_(T, fini) true
 #define ONSET_IF_FINI_(T, fini, thunk) (sizeof(onset_is_function_(fini)) == 1 ? (thunk) : nullptr)
-#define ONSET_IS_DECLARED_(T, name) (sizeof(onset_points_to_<T>(name())) == 1)
+#define ONSET_IS_DECLARED_(T, name) \
+    (__is_same(decltype(name()), __typeof__(T) *) || ONSET_IS_CONST_(T, name))
+#define ONSET_IS_CONST_(T, name) __is_same(decltype(name()), const __typeof__(T) *)
 
 #else
 
@@ -66,6 +67,7 @@ auto onset_is_function_(decltype(nullptr)) -> char (&)[2];
 #define ONSET_IS_PLAIN_(T) 1
 #define ONSET_IS_SINGLE_(T) __builtin_types_compatible_p(T, ONSET_UNQUALIFIED_(T))
 #define ONSET_IS_DECLARED_(T, name) __builtin_types_compatible_p(__typeof__(*name()), T)
+#define ONSET_IS_CONST_(T, name) _Generic(name(), const __typeof__(T) * : 1, default : 0)
 #define ONSET_ONCE_INIT_(init) _Generic((init), int (*)(void *) : (init))
 #define ONSET_IS_INIT_(T, init) _Generic((init), int (*)(T *) : 1, default : 0)
 #define ONSET_IS_FINI_(T, fini) \
@@ -80,7 +82,7 @@ auto onset_is_function_(decltype(nullptr)) -> char (&)[2];
 extern "C" {
 #endif
 
-struct onset_once {
+struct onset_once_ {
     uint32_t word;
 };
 
@@ -102,7 +104,7 @@ typedef void onset_describe_fn_(struct onset_variable_ *variable);
 struct onset_life_ {
     struct onset_cleanup_ cleanup;
     onset_describe_fn_ *describe;
-    struct onset_once once;
+    struct onset_once_ once;
     uint32_t phase;
 };
 
@@ -123,17 +125,17 @@ struct onset_variable_ {
 /* Identifies the executable or library that holds the reference, as it does for C++ statics. */
 extern void *onset_module_ __asm__("__dso_handle") __attribute__((__visibility__("hidden")));
 
-ONSET_API_ int onset_once_run_(struct onset_once *once, int (*init)(void *), void *arg,
+ONSET_API_ int onset_once_run_(struct onset_once_ *once, int (*init)(void *), void *arg,
                                const char *label);
-ONSET_API_ bool onset_once_claim_(struct onset_once *once, const char *label);
+ONSET_API_ bool onset_once_claim_(struct onset_once_ *once, const char *label);
 ONSET_API_ __attribute__((__cold__)) void *onset_variable_use_(onset_describe_fn_ *describe);
 ONSET_API_ void onset_variable_start_(onset_describe_fn_ *describe);
 ONSET_API_ void onset_variable_reset_(onset_describe_fn_ *describe);
 
-ONSET_INLINE_ bool onset_once_is_done_(const struct onset_once *once)
+ONSET_INLINE_ bool onset_once_is_done_(const struct onset_once_ *once)
 {
     /* Acquire: pairs with the release in onset_guard_publish. */
-    return ONSET_LIKELY_(__atomic_load_n(&once->word, __ATOMIC_ACQUIRE) == ONSET_ONCE_DONE_);
+    return __atomic_load_n(&once->word, __ATOMIC_ACQUIRE) == ONSET_ONCE_DONE_;
 }
 
 #ifdef __cplusplus
@@ -148,7 +150,7 @@ ONSET_INLINE_ bool onset_once_is_done_(const struct onset_once *once)
     static ONSET_UNQUALIFIED_(T) name;                                                 \
     static onset_once_t onset_static_##name;                                           \
     do {                                                                               \
-        if (!onset_once_is_done_(&onset_static_##name) &&                              \
+        if (ONSET_UNLIKELY_(!onset_once_is_done_(&onset_static_##name)) &&             \
             onset_once_claim_(&onset_static_##name, label)) {                          \
             __attribute__((__cleanup__(onset_static_leave_), __unused__))              \
             onset_once_t *onset_unfinished_##name = &onset_static_##name;              \
@@ -181,7 +183,7 @@ ONSET_INLINE_ bool onset_once_is_done_(const struct onset_once *once)
     ONSET_INLINE_ __typeof__(T) *name(void)                             \
     {                                                                   \
         void *onset_object_ = load;                                     \
-        if (!ONSET_LIKELY_(onset_object_))                              \
+        if (ONSET_UNLIKELY_(!onset_object_))                            \
             onset_object_ = onset_variable_use_(onset_describe_##name); \
         return ONSET_CAST_(__typeof__(T) *, onset_object_);             \
     }                                                                   \
@@ -204,10 +206,11 @@ ONSET_INLINE_ bool onset_once_is_done_(const struct onset_once *once)
     ONSET_DEFINE_(linkage, , ONSET_KIND_PLAIN_, T, name, onset_global_##name, init, fini)
 
 /* The alignment also rounds the size up, so that nothing else shares the pages. */
-#define ONSET_DEFINE_CONST_(linkage, T, name, init)                                   \
-    static struct __attribute__((__aligned__(ONSET_PAGE_SIZE_))) onset_pages_##name { \
-        __typeof__(T) value;                                                          \
-    } onset_const_##name;                                                             \
+#define ONSET_DEFINE_CONST_(linkage, T, name, init)                                      \
+    ONSET_ASSERT_(ONSET_IS_CONST_(T, name), #name ": it was not declared as read-only"); \
+    static struct __attribute__((__aligned__(ONSET_PAGE_SIZE_))) onset_pages_##name {    \
+        __typeof__(T) value;                                                             \
+    } onset_const_##name;                                                                \
     ONSET_DEFINE_(linkage, , ONSET_KIND_CONST_, T, name, onset_const_##name, init, ONSET_NULL_)
 
 #define ONSET_DEFINE_THREAD_LOCAL_(linkage, T, name, init, fini)                                   \
@@ -229,7 +232,7 @@ ONSET_INLINE_ bool onset_once_is_done_(const struct onset_once *once)
         if (onset_call_)                                                                         \
             onset_call_(ONSET_CAST_(__typeof__(T) *, onset_object_));                            \
     }                                                                                            \
-    linkage void onset_describe_##name(struct onset_variable_ *onset_out_)                       \
+    void onset_describe_##name(struct onset_variable_ *onset_out_)                               \
     {                                                                                            \
         onset_out_->label = ONSET_LABEL_(#name);                                                 \
         onset_out_->kind = KIND;                                                                 \

@@ -31,7 +31,7 @@ enum onset_state {
 /* ---- Once ---- */
 
 /* All zero is fresh. It may live in any memory of one process, and needs no teardown. */
-typedef struct onset_once onset_once_t;
+typedef struct onset_once_ onset_once_t;
 
 /*
  * Calls init(arg) unless a call on this `once` has succeeded. Returns 0 once one has. Any other
@@ -39,7 +39,9 @@ typedef struct onset_once onset_once_t;
  */
 ONSET_INLINE_ int onset_once(onset_once_t *once, int (*init)(void *arg), void *arg)
 {
-    return onset_once_is_done_(once) ? 0 : onset_once_run_(once, init, arg, ONSET_NULL_);
+    if (ONSET_LIKELY_(onset_once_is_done_(once)))
+        return 0;
+    return onset_once_run_(once, init, arg, ONSET_NULL_);
 }
 
 #ifndef __cplusplus
@@ -53,7 +55,7 @@ ONSET_INLINE_ int onset_once(onset_once_t *once, int (*init)(void *arg), void *a
  */
 ONSET_MUST_USE_ ONSET_INLINE_ bool onset_once_begin(onset_once_t *once)
 {
-    return !onset_once_is_done_(once) && onset_once_claim_(once, ONSET_NULL_);
+    return ONSET_UNLIKELY_(!onset_once_is_done_(once)) && onset_once_claim_(once, ONSET_NULL_);
 }
 
 ONSET_API_ void onset_once_done(onset_once_t *once);

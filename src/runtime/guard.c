@@ -28,7 +28,15 @@ static uint32_t load_after_spinning(const onset_once_t *guard)
     return word;
 }
 
-/* Returns when the word may have changed. */
+/* Spurious wake-ups stop here, so the threads of a ring keep still while it is described. */
+static void sleep_while_contended(onset_once_t *guard)
+{
+    do
+        onset_port_wait(&guard->word, ONSET_GUARD_CONTENDED);
+    while (load_word(guard) == ONSET_GUARD_CONTENDED);
+}
+
+/* Returns when the word has changed. */
 static void sleep_on(onset_once_t *guard, uint32_t word, const struct onset_language *language)
 {
     /* Relaxed: the mark only asks for a wake, and the caller loads the word again. */
@@ -40,13 +48,13 @@ static void sleep_on(onset_once_t *guard, uint32_t word, const struct onset_lang
     struct onset_thread *self = onset_port_self();
     if (onset_claims_depth(self) == 0) {
         /* Nobody can be waiting for this thread, so it is in no ring. */
-        onset_port_wait(&guard->word, ONSET_GUARD_CONTENDED);
+        sleep_while_contended(guard);
         return;
     }
     struct onset_wait interrupted = onset_ring_begin_wait(self, guard);
     if (onset_ring_is_closed(self))
         onset_report_ring(self, language->terminate);
-    onset_port_wait(&guard->word, ONSET_GUARD_CONTENDED);
+    sleep_while_contended(guard);
     onset_ring_end_wait(self, interrupted);
 }
 

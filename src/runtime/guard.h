@@ -98,7 +98,7 @@ static inline void onset_guard_publish(onset_once_t *guard)
         if (ONSET_LIKELY_(top < ONSET_INLINE_CLAIMS && onset_claims_guard(self, top) == guard)) {
             bool has_sleepers = onset_guard_mark_done(guard);
             onset_claims_pop(self, top);
-            if (!ONSET_LIKELY_(!has_sleepers))
+            if (ONSET_UNLIKELY_(has_sleepers))
                 onset_port_wake_all(&guard->word);
             return;
         }

@@ -17,7 +17,7 @@ static void roll_back_cancelled(void *once)
 static inline void leave(struct attempt *attempt)
 {
     onset_port_pop_cancel_hook(&attempt->on_cancel);
-    if (!ONSET_LIKELY_(!attempt->unfinished))
+    if (ONSET_UNLIKELY_(attempt->unfinished))
         onset_guard_roll_back(attempt->unfinished);
 }
 

@@ -60,9 +60,11 @@ static const char *variable_name(char *symbol)
 {
     static const char guard_phrase[] = "guard variable for ";
 
-    /* Compilers make a local symbol unique with a suffix, such as .1 or .lto_priv.0. */
-    symbol[strcspn(symbol + 1, ".@") + 1] = '\0';
-    const char *name = strncmp(symbol, "_Z", 2) == 0 ? demangle(symbol) : NULL;
+    if (strncmp(symbol, "_Z", 2) != 0)
+        return symbol;
+    /* Link-time optimization makes a local symbol unique with a suffix, such as .lto_priv.0. */
+    symbol[strcspn(symbol, ".@")] = '\0';
+    const char *name = demangle(symbol);
     if (!name)
         return symbol;
     return strncmp(name, guard_phrase, strlen(guard_phrase)) == 0 ? name + strlen(guard_phrase)

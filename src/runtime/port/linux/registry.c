@@ -1,6 +1,7 @@
 /* Gives each thread a slot, and learns from libc when threads end or are left behind by a fork. */
 #include "guard.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <unistd.h>
 
@@ -55,10 +56,23 @@ static void run_cleanups(struct onset_slot *slot)
     }
 }
 
+/* glibc leaks the entries that reach its list after it has run, and never unloads their modules.
+   Its function for running the list is private, so we only ask for it. */
+static void rerun_glibcs_list(void)
+{
+#ifdef __GLIBC__
+    void (*run_list)(void) = (void (*)(void))dlsym(RTLD_DEFAULT, "__call_tls_dtors");
+    if (run_list)
+        run_list();
+#endif
+}
+
 static void thread_ends(void *argument)
 {
     struct onset_slot *slot = argument;
     onset_guard_thread_ends(&slot->thread);
+    if (slot->newest_cleanup)
+        rerun_glibcs_list();
     run_cleanups(slot);
     onset_slots_free(slot);
 }
