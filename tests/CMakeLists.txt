@@ -1,3 +1,5 @@
+add_subdirectory(runtime)
+
 if(TARGET Onset::cli)
   add_subdirectory(scan)
 endif()

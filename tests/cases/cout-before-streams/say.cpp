@@ -1,0 +1,6 @@
+#include <iostream>
+
+void say(const char *line)
+{
+    std::cout << line << std::endl;
+}

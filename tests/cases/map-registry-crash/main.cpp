@@ -1,0 +1,7 @@
+#include "codecs.h"
+#include <cstdio>
+
+int main()
+{
+    std::printf("%d codec(s)\n", codec_count());
+}

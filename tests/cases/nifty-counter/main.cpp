@@ -1,0 +1,6 @@
+#include "tape.h"
+
+int main()
+{
+    tape().marks++;
+}

@@ -1,0 +1,6 @@
+int take_ticket();
+
+int north_ticket()
+{
+    return take_ticket();
+}

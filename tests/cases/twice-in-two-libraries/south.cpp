@@ -1,0 +1,6 @@
+int take_ticket();
+
+int south_ticket()
+{
+    return take_ticket();
+}

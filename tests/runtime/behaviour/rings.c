@@ -1,0 +1,147 @@
+/* Initializers that wait for themselves, and some that only look as if they did. */
+#include "scenario.h"
+
+#include <signal.h>
+
+static int ring_size;
+static pthread_barrier_t all_inside;
+
+static void use_next(enum variable variable)
+{
+    use((variable + 1) % ring_size);
+}
+
+static void meet_and_use_next(enum variable variable)
+{
+    pthread_barrier_wait(&all_inside);
+    use_next(variable);
+}
+
+static void *use_numbered(void *number)
+{
+    use(*(enum variable *)number);
+    return NULL;
+}
+
+static enum variable numbers[] = {ALPHA, BETA, GAMMA};
+
+SCENARIO_DIES(recursion, EACH_FORM, SIGABRT,
+              "^onset: recursive.*\\n  thread \\d+ is initializing \\S*alpha.*\\n"
+              "    which is initializing \\S*beta.*\\n    which is initializing \\S*gamma.*\\n"
+              "    which needs \\S*alpha")
+{
+    ring_size = 3;
+    in_initializer = use_next;
+    join(start(use_alpha, NULL));
+}
+
+static void reenter_beta(enum variable variable)
+{
+    (void)variable;
+    use(BETA);
+}
+
+SCENARIO_DIES(recursion_leaves_out_what_is_not_in_it, EACH_FORM, SIGABRT,
+              "^onset: recursive.*\\n  thread \\d+ is initializing \\S*beta.*\\n"
+              "    which needs \\S*beta")
+{
+    in_initializer = reenter_beta;
+    use(ALPHA);
+}
+
+static void run_ring(int size)
+{
+    ring_size = size;
+    pthread_barrier_init(&all_inside, NULL, (unsigned)size);
+    in_initializer = meet_and_use_next;
+    for (int index = 1; index < size; index++)
+        start(use_numbered, &numbers[index]);
+    use(ALPHA);
+}
+
+#define LINK(from, to) "(?=[\\s\\S]*initializing \\S*" from ".*\\n    which waits for \\S*" to ")"
+#define ONE_REPORT "(?![\\s\\S]*onset:)"
+
+SCENARIO_DIES(ring_of_two, EACH_FORM | SHARED, SIGABRT,
+              "^onset: deadlock: 2 threads" LINK("alpha", "beta") LINK("beta", "alpha") ONE_REPORT)
+{
+    run_ring(2);
+}
+
+SCENARIO_DIES(ring_of_three, EACH_FORM | SHARED, SIGABRT,
+              "^onset: deadlock: 3 threads" LINK("alpha", "beta") LINK("beta", "gamma")
+                  LINK("gamma", "alpha") ONE_REPORT)
+{
+    run_ring(3);
+}
+
+static void use_previous(enum variable variable)
+{
+    pause_first_attempt(variable);
+    if (variable != ALPHA)
+        use(variable - 1);
+}
+
+SCENARIO(chain_is_no_ring, EACH_FORM | SHARED)
+{
+    in_initializer = use_previous;
+    pthread_t first = start(use_alpha, NULL);
+    await(&entered);
+    pthread_t second = start_and_see_asleep(use_numbered, &numbers[BETA]);
+    pthread_t third = start_and_see_asleep(use_numbered, &numbers[GAMMA]);
+    sem_post(&proceed);
+    join(first);
+    join(second);
+    join(third);
+    CHECK(attempts(ALPHA) == 1 && attempts(BETA) == 1 && attempts(GAMMA) == 1);
+}
+
+enum { MANY = 1000 };
+static onset_once_t *links;
+
+static void *hold_link_and_need_next(void *argument)
+{
+    onset_once_t *link = argument;
+    CHECK(onset_once_begin(link));
+    pthread_barrier_wait(&all_inside);
+    CHECK(!onset_once_begin(&links[(link - links + 1) % MANY]));
+    return NULL;
+}
+
+SCENARIO_DIES(ring_of_a_thousand, 0, SIGABRT,
+              "^onset: deadlock: 1000 threads.*\\n(  thread .*\\n.*the guard at 0x.*\\n){1000}$")
+{
+    links = calloc(MANY, sizeof *links);
+    pthread_barrier_init(&all_inside, NULL, MANY);
+    for (int index = 1; index < MANY; index++)
+        start(hold_link_and_need_next, &links[index]);
+    hold_link_and_need_next(links);
+}
+
+static int enter_next_link(void *argument)
+{
+    onset_once_t *next = &links[((onset_once_t *)argument - links + 1) % MANY];
+    return onset_once(next, enter_next_link, next);
+}
+
+SCENARIO_DIES(recursion_a_thousand_deep, 0, SIGABRT,
+              "^onset: recursive.*\\n(.* is initializing .*\\n){1000}    which needs ")
+{
+    links = calloc(MANY, sizeof *links);
+    (void)onset_once(links, enter_next_link, links);
+}
+
+SCENARIO_DIES(nesting_has_a_limit, 0, SIGABRT, "^onset: .* more than a million initializers")
+{
+    links = calloc(1000001, sizeof *links);
+    for (int index = 0; index < 1000000; index++)
+        CHECK(onset_once_begin(&links[index]));
+    CHECK(!onset_once_begin(&links[1000000]));
+}
+
+SCENARIO_DIES(garbage_is_reported, 0, SIGABRT,
+              "^onset: \\S*garbage\\S* was not zeroed.* 0xdeadbeef\\n")
+{
+    static onset_once_t garbage = {0xdeadbeef};
+    CHECK(!onset_once_begin(&garbage));
+}

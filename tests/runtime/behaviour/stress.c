@@ -1,0 +1,123 @@
+/* Real threads, in numbers. */
+#include "scenario.h"
+
+#include <sched.h>
+
+enum { CROWD = 1000 };
+static int arrived;
+
+static void *arrive_and_use_alpha(void *unused)
+{
+    /* Relaxed, as are all the counts in this file: only the guards may order the threads. */
+    __atomic_fetch_add(&arrived, 1, __ATOMIC_RELAXED);
+    return use_alpha(unused);
+}
+
+SCENARIO(a_thousand_threads_on_one_variable, EACH_FORM | SHARED)
+{
+    static pthread_t crowd[CROWD];
+    in_initializer = pause_first_attempt;
+    for (int index = 0; index < CROWD; index++)
+        crowd[index] = start(arrive_and_use_alpha, NULL);
+    while (__atomic_load_n(&arrived, __ATOMIC_RELAXED) < CROWD)
+        sched_yield();
+    sem_post(&proceed);
+    for (int index = 0; index < CROWD; index++)
+        join(crowd[index]);
+    CHECK(attempts(ALPHA) == 1);
+}
+
+enum { RACES = 1000000, RACERS = 2, BATCH = 16 };
+
+static struct race {
+    onset_once_t once;
+    int attempts;
+} races[RACES];
+
+static int at_gate;
+static int collisions;
+
+/* Every seventh race fails at first. */
+static int attempts_needed(const struct race *race)
+{
+    return (race - races) % 7 == 0 ? 2 : 1;
+}
+
+static int attempt(void *argument)
+{
+    struct race *race = argument;
+    if ((race - races) % 1024 == 0)
+        sched_yield(); /* so that racers also meet where they share one core */
+    return ++race->attempts < attempts_needed(race);
+}
+
+/* Without a gate one racer would pull ahead, and the other would find everything done. */
+static void pass_gate(int gate)
+{
+    __atomic_fetch_add(&at_gate, 1, __ATOMIC_RELAXED);
+    for (int spins = 0; __atomic_load_n(&at_gate, __ATOMIC_RELAXED) < RACERS * (gate + 1); spins++)
+        if (spins > 1000)
+            sched_yield();
+}
+
+static void *run_races(void *unused)
+{
+    for (int index = 0; index < RACES; index++) {
+        struct race *race = &races[index];
+        if (index % BATCH == 0)
+            pass_gate(index / BATCH);
+        if (onset_once_state(&race->once) == ONSET_RUNNING)
+            __atomic_fetch_add(&collisions, 1, __ATOMIC_RELAXED);
+        while (onset_once(&race->once, attempt, race) != 0) {
+        }
+        CHECK(race->attempts == attempts_needed(race));
+    }
+    return unused;
+}
+
+SCENARIO(a_million_races, 0)
+{
+    pthread_t rival = start(run_races, NULL);
+    run_races(NULL);
+    join(rival);
+    CHECK(collisions > 0);
+}
+
+enum { GRAPH = 2000, CLIMBERS = 8 };
+
+static struct node {
+    onset_once_t once;
+    int depth;
+} nodes[GRAPH];
+
+/* Each node needs the two before it, and yields in between: many waits, and never a ring. */
+static int build_node(void *argument)
+{
+    struct node *node = argument;
+    CHECK(node->depth == 0);
+    for (int back = 2; back > 0 && (node - nodes) % 100 >= back; back--) {
+        sched_yield();
+        CHECK(onset_once(&node[-back].once, build_node, &node[-back]) == 0);
+    }
+    node->depth = (node - nodes) % 100 < 2 ? (int)(node - nodes) % 100 + 1 : node[-1].depth + 1;
+    return 0;
+}
+
+static void *climb(void *argument)
+{
+    for (int index = *(int *)argument; index < GRAPH; index += 23) {
+        CHECK(onset_once(&nodes[index].once, build_node, &nodes[index]) == 0);
+        CHECK(nodes[index].depth == index % 100 + 1);
+    }
+    return NULL;
+}
+
+SCENARIO(nested_waits_raise_no_false_ring, 0)
+{
+    static int firsts[CLIMBERS] = {0, 3, 6, 9, 12, 15, 18, 21};
+    pthread_t climbers[CLIMBERS];
+    for (int index = 0; index < CLIMBERS; index++)
+        climbers[index] = start(climb, &firsts[index]);
+    for (int index = 0; index < CLIMBERS; index++)
+        join(climbers[index]);
+}

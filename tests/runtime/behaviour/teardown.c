@@ -1,0 +1,191 @@
+/* The order of teardown at exit and at the end of a thread. */
+#include "scenario.h"
+
+#include <errno.h>
+
+struct named {
+    const char *name;
+};
+
+static void say_name(struct named *object)
+{
+    say(object->name);
+}
+
+/* A variable that says its name when it dies, and evaluates `need` while it is initialized. */
+#define NAMED(kind, variable, need, fini)            \
+    static int init_##variable(struct named *object) \
+    {                                                \
+        (void)(need);                                \
+        object->name = #variable;                    \
+        return 0;                                    \
+    }                                                \
+    kind(struct named, variable, init_##variable, fini)
+
+NAMED(ONSET_LAZY, base, 0, say_name);
+NAMED(ONSET_LAZY, derived, base(), say_name);
+NAMED(ONSET_LAZY, other, 0, say_name);
+NAMED(ONSET_LAZY, immortal, 0, NULL);
+NAMED(ONSET_THREAD_LOCAL, own_base, 0, say_name);
+NAMED(ONSET_THREAD_LOCAL, own_derived, own_base(), say_name);
+NAMED(ONSET_THREAD_LOCAL, own_other, 0, say_name);
+
+static void say_handler(void)
+{
+    say("handler");
+}
+
+SCENARIO_PRINTS(statics_die_in_reverse_among_handlers, 0, "end other handler derived base ")
+{
+    derived();
+    atexit(say_handler);
+    other();
+    base();
+}
+
+static void use_after_teardown(void)
+{
+    CHECK(ONSET_STATE(base) == ONSET_DESTROYED && ONSET_STATE(own_base) == ONSET_DESTROYED);
+    CHECK(!base() && errno == ECANCELED);
+    CHECK(!own_base() && errno == ECANCELED);
+    say(immortal()->name);
+}
+
+SCENARIO_PRINTS(destroyed_is_not_handed_out, 0, "end own_base base immortal ")
+{
+    atexit(use_after_teardown);
+    immortal();
+    base();
+    own_base();
+}
+
+static void say_and_use_other(struct named *object)
+{
+    say_name(object);
+    other();
+}
+
+NAMED(ONSET_LAZY, late_user, 0, say_and_use_other);
+
+SCENARIO_PRINTS(first_use_in_a_fini_dies_next, 0, "end late_user other base ")
+{
+    base();
+    late_user();
+}
+
+SCENARIO_PRINTS(reset_moves_a_variable_in_the_order, 0, "base end base other ")
+{
+    base();
+    other();
+    ONSET_RESET(base);
+    base();
+}
+
+SCENARIO_PRINTS(reset_variable_does_not_die_again, 0, "base own_base end ")
+{
+    base();
+    own_base();
+    ONSET_RESET(base);
+    ONSET_RESET(own_base);
+}
+
+SCENARIO_PRINTS(thread_locals_die_before_statics, 0, "end own_derived own_base other base ")
+{
+    base();
+    own_derived();
+    other();
+}
+
+static void *use_thread_locals(void *mains)
+{
+    own_derived();
+    own_other();
+    ONSET_RESET(own_base);
+    CHECK(own_base() != mains);
+    say("returning");
+    return NULL;
+}
+
+SCENARIO_PRINTS(thread_locals_die_with_their_thread, 0,
+                "own_base returning own_base own_other own_derived end own_base ")
+{
+    join(start(use_thread_locals, own_base()));
+}
+
+static void say_and_use_own_other(struct named *object)
+{
+    say_name(object);
+    own_other();
+}
+
+NAMED(ONSET_THREAD_LOCAL, own_late_user, 0, say_and_use_own_other);
+NAMED(ONSET_LAZY, late_thread_user, 0, say_and_use_own_other);
+
+static void *use_and_get_cancelled(void *unused)
+{
+    own_base();
+    own_late_user();
+    sem_post(&entered);
+    await(&proceed);
+    return unused;
+}
+
+SCENARIO_PRINTS(thread_locals_die_on_cancellation, 0, "own_late_user own_other own_base end ")
+{
+    pthread_t thread = start(use_and_get_cancelled, NULL);
+    await(&entered);
+    pthread_cancel(thread);
+    join(thread);
+}
+
+SCENARIO_PRINTS(thread_local_first_used_in_a_fini_dies, 0, "end late_thread_user own_other base ")
+{
+    base();
+    late_thread_user();
+}
+
+static void use_own_base(void)
+{
+    own_base();
+}
+
+SCENARIO_PRINTS(thread_local_first_used_in_a_handler_dies, 0, "end own_base ")
+{
+    atexit(use_own_base);
+}
+
+static void use_own_base_in_key_destructor(void *unused)
+{
+    (void)unused;
+    own_base();
+}
+
+static void *set_key(void *key)
+{
+    pthread_setspecific(*(pthread_key_t *)key, key);
+    return NULL;
+}
+
+SCENARIO_PRINTS(thread_local_first_used_in_a_key_destructor_dies, 0, "own_base end ")
+{
+    pthread_key_t key;
+    pthread_key_create(&key, use_own_base_in_key_destructor);
+    join(start(set_key, &key));
+}
+
+static void *exit_after_main(void *main_thread)
+{
+    join(*(pthread_t *)main_thread);
+    own_other();
+    exit(0);
+}
+
+SCENARIO_PRINTS(main_thread_may_end_first, 0, "own_base own_other base ")
+{
+    static pthread_t main_thread;
+    main_thread = pthread_self();
+    base();
+    own_base();
+    pthread_detach(start(exit_after_main, &main_thread));
+    pthread_exit(NULL);
+}

@@ -1,0 +1,155 @@
+/* Waiting for an initializer, and what happens when its thread does not come back. */
+#include "scenario.h"
+
+#include <errno.h>
+#include <signal.h>
+
+static pthread_t start_owner(void)
+{
+    pthread_t owner = start(use_alpha, NULL);
+    await(&entered);
+    return owner;
+}
+
+SCENARIO(runs_once, EACH_FORM)
+{
+    use(ALPHA);
+    use(ALPHA);
+    CHECK(attempts(ALPHA) == 1);
+}
+
+static void *use_alpha_and_keep_errno(void *unused)
+{
+    errno = EDOM;
+    use(ALPHA);
+    CHECK(errno == EDOM);
+    return unused;
+}
+
+static void post_entered(int signal)
+{
+    (void)signal;
+    sem_post(&entered);
+}
+
+SCENARIO(waiters_outlast_signals_and_cancellation, EACH_FORM | SHARED)
+{
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = post_entered}, NULL);
+    in_initializer = pause_first_attempt;
+    pthread_t owner = start_owner();
+    pthread_t signalled = start_and_see_asleep(use_alpha_and_keep_errno, NULL);
+    pthread_t cancelled = start_and_see_asleep(use_alpha, &owner);
+    pthread_kill(signalled, SIGUSR1);
+    pthread_cancel(cancelled);
+    sem_post(&proceed);
+    join(owner);
+    join(signalled);
+    CHECK(join(cancelled) == &owner);
+    CHECK(attempts(ALPHA) == 1);
+}
+
+static void exit_first_attempt(enum variable variable)
+{
+    pause_first_attempt(variable);
+    if (variable == ALPHA)
+        use(BETA);
+    else if (attempts(BETA) == 1)
+        pthread_exit(NULL);
+}
+
+SCENARIO(thread_exit_hands_over_to_a_waiter, EACH_FORM | SHARED)
+{
+    in_initializer = exit_first_attempt;
+    pthread_t owner = start_owner();
+    pthread_t waiter = start_and_see_asleep(use_alpha, NULL);
+    sem_post(&proceed);
+    join(owner);
+    join(waiter);
+    CHECK(attempts(ALPHA) == 2 && attempts(BETA) == 2);
+}
+
+SCENARIO(cancellation_hands_over_to_a_waiter, EACH_FORM | SHARED)
+{
+    in_initializer = pause_first_attempt;
+    pthread_t owner = start_owner();
+    pthread_t waiter = start_and_see_asleep(use_alpha, NULL);
+    pthread_cancel(owner);
+    CHECK(join(owner) == PTHREAD_CANCELED);
+    join(waiter);
+    CHECK(attempts(ALPHA) == 2);
+}
+
+static void use_alpha_in_cleanup(void *unused)
+{
+    (void)use_alpha(unused);
+}
+
+static void *use_alpha_under_cleanup(void *unused)
+{
+    pthread_cleanup_push(use_alpha_in_cleanup, NULL);
+    use(ALPHA);
+    pthread_cleanup_pop(false);
+    return unused;
+}
+
+SCENARIO(cleanup_handler_can_retry, EACH_FORM | UNWINDS)
+{
+    in_initializer = exit_first_attempt;
+    sem_post(&proceed);
+    join(start(use_alpha_under_cleanup, NULL));
+    CHECK(attempts(ALPHA) == 2);
+}
+
+static void *finish_after_main(void *unused)
+{
+    use(ALPHA);
+    CHECK(attempts(ALPHA) == 2);
+    say("finished");
+    exit(0);
+    return unused;
+}
+
+static void main_thread_leaves(enum variable variable)
+{
+    if (attempts(variable) == 1) {
+        pthread_detach(start_and_see_asleep(finish_after_main, NULL));
+        pthread_exit(NULL);
+    }
+}
+
+SCENARIO_PRINTS(main_thread_exit_hands_over, EACH_FORM | SHARED, "finished ")
+{
+    in_initializer = main_thread_leaves;
+    use(ALPHA);
+}
+
+static onset_once_t handed_over;
+
+static void *finish_handed_over(void *unused)
+{
+    onset_once_abort(&handed_over);
+    CHECK(onset_once_begin(&handed_over));
+    sem_post(&entered);
+    await(&proceed);
+    onset_once_done(&handed_over);
+    return unused;
+}
+
+/* As a fiber does. The first thread must not go on believing that it holds the guard. */
+static void *begin_and_hand_over(void *other)
+{
+    CHECK(onset_once_begin(&handed_over));
+    *(pthread_t *)other = start(finish_handed_over, NULL);
+    await(&entered);
+    return NULL;
+}
+
+SCENARIO(claim_may_end_on_another_thread, 0)
+{
+    pthread_t other;
+    join(start(begin_and_hand_over, &other));
+    CHECK(onset_once_state(&handed_over) == ONSET_RUNNING);
+    sem_post(&proceed);
+    join(other);
+    CHECK(onset_once_state(&handed_over) == ONSET_READY);
+}

@@ -1,0 +1,104 @@
+/* With no argument, explores every scenario. A mutant's build is given the violation to expect. */
+#include "explore.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+enum ending { FINISHES = 1, REPORTS = 2 };
+
+static const struct example {
+    const char *name;
+    enum ending ending;
+    struct scenario scenario;
+} examples[] = {
+    {"two race", FINISHES, {{"A", "A"}, .failures = 2, .exits = 1, .spurious_wakes = 2}},
+    {"recursion", REPORTS, {{"A", "B"}, {"A", "A"}, .spurious_wakes = 1}},
+    {"ring of two", REPORTS, {{"A", "B"}, {"B", "A"}, .spurious_wakes = 2}},
+    {"nested", FINISHES, {{"A", "BA"}, {"B"}, .failures = 2, .exits = 1, .spurious_wakes = 1}},
+    /* Each waits for the other in turn, while both hold something. */
+    {"waits that cross in time", FINISHES, {{"BD", "AC"}, {"B", "", "D", "A"}}},
+    {"fork inside an initializer", FINISHES, {{"AB", "BA"}, {"!", ""}, .failures = 1}},
+    {"three race", FINISHES, {{"A", "A", "A"}, .failures = 2, .spurious_wakes = 2}},
+    {"three race, two exit", FINISHES, {{"A", "A", "A"}, .exits = 2, .spurious_wakes = 1}},
+    {"fork beside two", FINISHES, {{"!AB", "A", "B"}, {"B"}, .failures = 1}},
+    {"two hold and wait for one", FINISHES, {{"A", "B", "C"}, {"C", "C"}, .failures = 1}},
+    {"chain of three", FINISHES, {{"A", "B", "C"}, {"B", "C"}, .failures = 1, .spurious_wakes = 1}},
+    {"ring of two with a tail", REPORTS, {{"A", "B", "C"}, {"B", "A", "A"}, .spurious_wakes = 1}},
+    {"ring of three", REPORTS, {{"A", "B", "C"}, {"B", "C", "A"}, .spurious_wakes = 1}},
+};
+
+enum { EXAMPLES = sizeof examples / sizeof *examples };
+
+static enum ending ending_of(struct result result)
+{
+    assert_string_equal(result.violation ? result.violation : "none", "none");
+    return (result.finished ? FINISHES : 0) | (result.reported ? REPORTS : 0);
+}
+
+static void test_example(void **state)
+{
+    const struct example *example = *state;
+    struct result result = explore(&example->scenario);
+    print_message("%zu states\n", result.states);
+    assert_int_equal(ending_of(result), example->ending);
+}
+
+static unsigned next_random(uint64_t *seed)
+{
+    *seed = *seed * UINT64_C(6364136223846793005) + 1;
+    return (unsigned)(*seed >> 33);
+}
+
+static bool reaches_cycle(char needs[][2], char variable)
+{
+    for (int step = 0; step < MAX_VARIABLES && variable; step++)
+        variable = needs[variable - 'A'][0];
+    return variable;
+}
+
+/* A program is stopped in every execution if its dependencies have a cycle, and otherwise never. */
+static void test_random_programs(void **state)
+{
+    (void)state;
+    uint64_t seed = 1;
+    for (int program = 0; program < 60; program++) {
+        char needs[MAX_VARIABLES][2] = {0};
+        char uses[2][3] = {0};
+        struct scenario random = {{uses[0], uses[1]}, .failures = 1, .spurious_wakes = 1};
+        for (int variable = 0; variable < MAX_VARIABLES; variable++) {
+            needs[variable][0] = "ABCD\0\0"[next_random(&seed) % 7];
+            random.needs[variable] = needs[variable];
+        }
+        bool cyclic = false;
+        for (int index = 0; index < 3; index++) {
+            uses[index % 2][index / 2] = "ABCD"[next_random(&seed) % 4];
+            cyclic |= reaches_cycle(needs, uses[index % 2][index / 2]);
+        }
+        assert_int_equal(ending_of(explore(&random)), cyclic ? REPORTS : FINISHES);
+    }
+}
+
+static void test_mutant_is_caught(void **state)
+{
+    const char *violation = NULL;
+    for (size_t index = 0; index < EXAMPLES && !violation; index++)
+        violation = explore(&examples[index].scenario).violation;
+    assert_string_equal(violation ? violation : "none", *state);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc == 2) {
+        const struct CMUnitTest mutant[] = {
+            cmocka_unit_test_prestate(test_mutant_is_caught, argv[1])};
+        return cmocka_run_group_tests(mutant, NULL, NULL);
+    }
+    struct CMUnitTest tests[EXAMPLES + 1] = {[EXAMPLES] = cmocka_unit_test(test_random_programs)};
+    for (size_t index = 0; index < EXAMPLES; index++)
+        tests[index] = (struct CMUnitTest){.name = examples[index].name,
+                                           .test_func = test_example,
+                                           .initial_state = (void *)&examples[index]};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,99 @@
+#include "explore.h"
+#include "port/port.h"
+
+void before_load(const void *address)
+{
+    /* Nothing that another thread does can change what a thread reads from its own claims. */
+    const struct onset_thread *own = &world.records[current];
+    if (address < (const void *)own || address >= (const void *)&own->last_blocker)
+        (void)choose(1);
+}
+
+void before_store(void)
+{
+    (void)choose(1);
+}
+
+bool takes_inline_paths(void)
+{
+    return current != 1;
+}
+
+struct onset_thread *onset_port_self(void)
+{
+    return &world.records[current];
+}
+
+struct onset_thread *onset_port_next_thread(struct onset_thread *previous)
+{
+    ptrdiff_t next = previous ? previous - world.records + 1 : 0;
+    return next < MAX_THREADS && scenario->uses[next] ? &world.records[next] : NULL;
+}
+
+struct onset_process *onset_port_process(void)
+{
+    return &world.process;
+}
+
+unsigned long onset_port_thread_number(void)
+{
+    return (unsigned long)current;
+}
+
+void onset_port_wait(uint32_t *word, uint32_t expected)
+{
+    (void)choose(1);
+    if (*word != expected)
+        return;
+    world.status[current] = ASLEEP;
+    world.sleeps_on[current] = word;
+    (void)choose(1);
+    world.sleeps_on[current] = NULL;
+}
+
+void onset_port_wake_all(uint32_t *word)
+{
+    (void)choose(1);
+    for (int thread = 0; thread < MAX_THREADS; thread++)
+        if (world.status[thread] == ASLEEP && world.sleeps_on[thread] == word)
+            world.status[thread] = RUNNABLE;
+}
+
+void onset_port_begin_report(void)
+{
+    if (!is_in_ring(current))
+        violate("false ring");
+}
+
+void onset_port_write_error(const char *bytes, size_t size)
+{
+    (void)bytes, (void)size;
+}
+
+void onset_port_abort(void)
+{
+    violate("abort without a ring");
+}
+
+void onset_port_nap(void)
+{
+    violate("polling");
+}
+
+void *onset_port_reserve(size_t size)
+{
+    (void)size;
+    violate("allocation");
+}
+
+const char *onset_port_error_text(int error)
+{
+    (void)error;
+    violate("failed start");
+}
+
+void onset_port_name_guard(struct onset_text *text, const void *guard)
+{
+    (void)text, (void)guard;
+    violate("claim without its label");
+}

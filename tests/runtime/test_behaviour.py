@@ -1,0 +1,91 @@
+"""The behaviour suite, under each compiler, C library, way of linking and sanitizer."""
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+from toolchain import (HERE, PREFIX, PRELOAD, TestCase, build, check, run, runtime_built_with,
+                       shared, static)
+
+SUITE = HERE / "behaviour"
+WARNINGS = ["-Wall", "-Wextra", "-Werror"]
+
+
+def both(link, prefix=PREFIX):
+    return [*link("onset", prefix), *link("onset-cxx", prefix)]
+
+
+def build_suite(cc, cxx, flags, libraries, c_flags=()):
+    def compile_one(source):
+        if source.suffix == ".c":
+            return build(cc, "-D_GNU_SOURCE", *WARNINGS, *flags, *c_flags, "-c", source)
+        return build(cxx, "-std=c++17", *WARNINGS, *flags, "-c", source)
+
+    sources = sorted(SUITE.glob("*.c*" if cxx else "*.c"))
+    with ThreadPoolExecutor(2) as pool:
+        return build(cxx or cc, *flags, *pool.map(compile_one, sources), *libraries)
+
+
+class Behaviour(TestCase):
+    def run_suite(self, program, env=None, skip=None):
+        """`skip` maps a pattern for scenarios' names to the reason."""
+        rows = [line.split("\t") for line in check(program, env=env).splitlines()]
+        self.assertGreater(len(rows), 100)
+        for pattern, reason in (skip or {}).items():
+            kept = [row for row in rows if not re.search(pattern, row[0])]
+            print(f"skipped {len(rows) - len(kept)} scenarios: {reason}")
+            rows = kept
+        for name, form, signal, pattern in rows:
+            with self.subTest(scenario=name, form=form):
+                result = run(program, name, form, env=env)
+                self.assertEqual(result.returncode, -int(signal), result.stderr)
+                if int(signal):
+                    self.assertRegex(result.stderr, pattern)
+                else:
+                    self.assert_prints(result, pattern)
+
+    def test_gcc_shared(self):
+        self.run_suite(build_suite("gcc", "g++", [], both(shared)))
+
+    def test_gcc_fully_static_with_exceptions(self):
+        self.run_suite(build_suite("gcc", "g++", ["-fexceptions"], ["-static", *both(static)]))
+
+    def test_gcc_preloaded_without_exceptions(self):
+        libraries = [*static("onset"), "-Wl,--export-dynamic-symbol=onset_registry_v1"]
+        self.run_suite(build_suite("gcc", "g++", ["-fno-exceptions"], libraries), env=PRELOAD)
+
+    def test_clang_unoptimized(self):
+        prefix = runtime_built_with("clang")
+        self.run_suite(build_suite("clang", "clang++", ["-O0"], both(static, prefix)))
+
+    def test_clang_libcxx(self):
+        # libgcc's unwinder first: glibc cancels through it, and it cannot share LLVM's frames.
+        libraries = ["-Wl,--no-as-needed", "-lgcc_s", *both(shared)]
+        self.run_suite(build_suite("clang", "clang++ -stdlib=libc++", [], libraries))
+
+    def test_musl_static(self):
+        prefix = runtime_built_with("musl-gcc")
+        self.run_suite(build_suite("musl-gcc", None, [], ["-static", *static("onset", prefix)]))
+
+    def test_musl_shared(self):
+        prefix = runtime_built_with("musl-gcc")
+        self.run_suite(build_suite("musl-gcc", None, [], shared("onset", prefix)))
+
+    def test_address_and_undefined_behaviour_sanitizers(self):
+        flags = "-fsanitize=address,undefined -fno-sanitize-recover=all -fexceptions"
+        prefix = runtime_built_with("gcc", flags)
+        self.run_suite(build_suite("gcc", "g++", flags.split(), both(static, prefix)))
+
+    def run_under_thread_sanitizer(self, cc, cxx, libraries):
+        self.run_suite(build_suite(cc, cxx, ["-fsanitize=thread"], libraries),
+                       env={"TSAN_OPTIONS": "atexit_sleep_ms=0"},
+                       skip={"^childs_thread": "ThreadSanitizer cannot start threads after a fork",
+                             "^main_thread_may": "ThreadSanitizer cannot join the main thread"})
+
+    def test_thread_sanitizer_in_the_runtime(self):
+        prefix = runtime_built_with("gcc", "-fsanitize=thread")
+        self.run_under_thread_sanitizer("gcc", "g++", both(static, prefix))
+
+    def test_thread_sanitizer_in_the_program_alone(self):
+        self.run_under_thread_sanitizer("gcc", "g++", both(static))
+
+    def test_clangs_thread_sanitizer(self):
+        self.run_under_thread_sanitizer("clang", None, shared("onset"))

@@ -1,0 +1,85 @@
+"""What compilers make of the header."""
+import itertools
+import platform
+import re
+import unittest
+
+from toolchain import FIXTURES, PREFIX, TestCase, build, check, run, static
+
+STRICT = ("-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wundef -Wcast-qual -Wcast-align "
+          "-Wredundant-decls -Wunused-macros -Werror").split()
+C_ONLY = "-Wmissing-prototypes -Wstrict-prototypes -Wc++-compat -Wnested-externs".split()
+CXX_ONLY = "-Wold-style-cast -Wzero-as-null-pointer-constant -Wmissing-declarations".split()
+DIALECTS = [
+    *(f"{cc} -x c -std={std}" for cc in ("gcc", "clang") for std in ("c11", "c17")),
+    *(f"{cxx} -x c++ -std={std}" for cxx in ("g++", "clang++") for std in ("c++17", "c++20")),
+]
+EXPECTED = "1 before main, 4 in all, 4 shared\ntext 1 5 21\n"
+
+PRELUDE = """#include <onset/onset.h>
+int init(int *); void fini(int *); int once_init(void *);
+int takes_long(long *); int takes_const(const int *); int takes_two(int *, int);
+void drops_long(long *); void drops_any(void *); long returns_long(int *);
+"""
+WRONG = [
+    *(f"{kind}(int, v, {init}, {fini});"
+      for kind in ("ONSET_LAZY", "ONSET_GLOBAL", "ONSET_THREAD_LOCAL")
+      for init, fini in [("takes_long", "fini"), ("fini", "fini"), ("init", "init")]),
+    *(f"ONSET_LAZY(int, v, {init}, NULL);"
+      for init in ("takes_const", "takes_two", "returns_long", "once_init")),
+    "ONSET_LAZY(int, v, init, drops_long);",
+    "ONSET_LAZY(int, v, init, drops_any);",
+    "ONSET_LAZY(int, v, NULL, NULL);",
+    "ONSET_CONST(int, v, takes_long);",
+    "ONSET_DECLARE_LAZY(long, v); ONSET_DEFINE_LAZY(int, v, init, fini);",
+    "ONSET_DECLARE_LAZY(int, v); ONSET_DEFINE_THREAD_LOCAL(int, v, init, fini);",
+    "ONSET_DECLARE_LAZY(int, v); ONSET_DEFINE_CONST(int, v, init);",
+    "ONSET_CONST(int, v, init); void f(void) { *v() = 1; }",
+    "int f(onset_once_t *once) { return onset_once(once, init, NULL); }",
+]
+RIGHT = """ONSET_LAZY(int, a, init, NULL); ONSET_GLOBAL(int, b, init, fini);
+ONSET_CONST(int, c, init); ONSET_THREAD_LOCAL(int, d, init, NULL);
+int f(onset_once_t *once) { return onset_once(once, once_init, NULL); }
+"""
+
+
+def compiles(dialect, code):
+    return run(*dialect.split(), f"-I{PREFIX}/include", "-fsyntax-only", "-",
+               input=PRELUDE + code).returncode == 0
+
+
+class Header(TestCase):
+    def test_is_warning_free_and_works_in_each_dialect(self):
+        user = build("gcc", "-c", FIXTURES / "every_macro_user.c")
+        for dialect, level in itertools.product(DIALECTS, ("-O0", "-O2")):
+            with self.subTest(dialect=dialect, level=level):
+                extra = CXX_ONLY if "++" in dialect else C_ONLY
+                library = build(dialect, level, *STRICT, *extra, "-c", FIXTURES / "every_macro.c")
+                self.assert_prints(run(build("g++", user, library, *static("onset"))), EXPECTED)
+
+    def test_wrong_signatures_do_not_compile(self):
+        for dialect in DIALECTS[::2]:
+            self.assertTrue(compiles(dialect, RIGHT), dialect)
+            for code in WRONG:
+                with self.subTest(dialect=dialect, code=code):
+                    self.assertFalse(compiles(dialect, code))
+
+    def test_cxx_types_with_constructors_do_not_compile(self):
+        for code in ("ONSET_LAZY(S, v, make, NULL);", "void f() { ONSET_STATIC(S, v, S()); }"):
+            self.assertTrue(compiles("g++ -x c++", "struct S {}; int make(S *);" + code))
+            self.assertFalse(compiles("g++ -x c++", "struct S { S(); }; int make(S *);" + code))
+
+    @unittest.skipUnless(platform.machine() == "x86_64", "reads x86-64 machine code")
+    def test_fast_path_is_one_load_and_one_branch(self):
+        for compiler in ("gcc", "clang"):
+            code = check("objdump", "-d", "--no-show-raw-insn",
+                         build(compiler, "-c", FIXTURES / "fast_paths.c"))
+            paths = re.findall(r"<(use_\w+)>:\n(.*?)\tret", code, re.DOTALL)
+            self.assertEqual(len(paths), 5)
+            for name, path in paths:
+                with self.subTest(compiler=compiler, function=name):
+                    work = [line for line in re.findall(r"\t(.*)", path)
+                            if not re.match(r"push|pop|endbr|.*%rsp", line)]
+                    # The guard's load, its test, the branch, and the value's load.
+                    self.assertRegex(" ".join(line.split()[0] for line in work),
+                                     r"^mov (test|cmp) jn?e mov$")

@@ -1,0 +1,60 @@
+"""Variables across files, libraries and plugins."""
+import itertools
+
+from test_header import EXPECTED
+from toolchain import FIXTURES, TestCase, build, run, runtime_built_with, shared, static
+
+
+def build_plugin(libraries, compiler="gcc", **options):
+    return build(compiler, "-shared", "-fPIC", FIXTURES / "plugin.c", *libraries, **options)
+
+
+class Sharing(TestCase):
+    def test_across_a_shared_library(self):
+        for compiler, link, binding, position in itertools.product(
+                ("gcc", "clang"), (shared, static), ([], ["-Wl,-Bsymbolic-functions"]),
+                (["-fPIE", "-pie"], ["-fno-pic", "-no-pie"])):
+            with self.subTest(compiler=compiler, link=link, binding=binding, position=position):
+                library = build(compiler, "-shared", "-fPIC", "-fvisibility=hidden", *binding,
+                                FIXTURES / "every_macro.c", *link("onset"))
+                program = build(compiler, *position, FIXTURES / "every_macro_user.c", library,
+                                *link("onset"))
+                self.assert_prints(run(program), EXPECTED)
+
+    def test_across_files_with_link_time_optimization(self):
+        for compiler in ("gcc", "clang -fuse-ld=lld"):
+            program = build(compiler, "-flto", "-Wall", "-Werror", FIXTURES / "every_macro_user.c",
+                            FIXTURES / "every_macro.c", *static("onset"))
+            self.assert_prints(run(program), EXPECTED)
+
+    def test_failed_global_stops_start_up(self):
+        result = run(build("gcc", "-s", FIXTURES / "failing_global.c", *static("onset")))
+        self.assert_aborts(result, "cannot initialize settings (", "failing_global.c:",
+                           "Permission denied")
+        self.assertEqual(result.stdout, "")
+
+    def test_one_order_with_cxx(self):
+        program = build("g++", FIXTURES / "mixed_order.cpp", *shared("onset"))
+        self.assert_prints(run(program), "last-own own first-own " * 2 + "last lazy first ")
+
+
+class Plugins(TestCase):
+    def assert_each_way(self, function, output):
+        for host_link, plugin_link in [([], shared), ([], static), (shared("onset"), static)]:
+            with self.subTest(host=host_link, plugin=plugin_link):
+                host = build("gcc", FIXTURES / "plugin_host.c", *host_link)
+                self.assert_prints(run(host, build_plugin(plugin_link("onset")), function), output)
+
+    def test_dlclose_tears_down(self):
+        self.assert_each_way("use_lazy",
+                             "+global +lazy -lazy +late -late -global closed joined gone\n" * 2)
+
+    def test_thread_local_keeps_its_plugin_loaded(self):
+        self.assert_each_way("use_own", "+global +own closed -own joined -global gone\n" * 2)
+
+    def test_musl_never_unloads(self):
+        prefix = runtime_built_with("musl-gcc")
+        host = build("musl-gcc", FIXTURES / "plugin_host.c")
+        plugin = build_plugin(shared("onset", prefix), "musl-gcc")
+        self.assert_prints(run(host, plugin, "use_own"),
+                           "+global " + "+own closed -own joined loaded\n" * 2 + "-global ")
