@@ -40,6 +40,7 @@ if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
     enable_language(CXX)
     enable_testing()
     add_subdirectory(bench/runtime)
+    add_subdirectory(examples)
     add_subdirectory(tests)
   else()
     message(WARNING "Leaving out the tests, which need pkg-config, cmocka and Python. "
