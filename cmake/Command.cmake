@@ -1,1 +1,88 @@
 # The onset command and the libraries that it stands on.
+
+find_package(PkgConfig QUIET)
+set(onset_missing "")
+set(onset_libraries "")
+
+foreach(module IN ITEMS libdw libelf glib-2.0>=2.68 jansson>=2.11 zlib)
+  string(REGEX MATCH "^[a-z]+" name ${module})
+  if(PKG_CONFIG_FOUND)
+    pkg_check_modules(ONSET_${name} QUIET IMPORTED_TARGET ${module})
+  endif()
+  if(ONSET_${name}_FOUND)
+    list(APPEND onset_libraries PkgConfig::ONSET_${name})
+  else()
+    list(APPEND onset_missing ${module})
+  endif()
+endforeach()
+
+# These two have no pkg-config file. The second header is new in Zydis 4.
+find_library(ONSET_IBERTY_LIBRARY iberty)
+find_path(ONSET_IBERTY_INCLUDE libiberty/demangle.h)
+find_library(ONSET_ZYDIS_LIBRARY Zydis)
+find_path(ONSET_ZYDIS_INCLUDE Zydis/Disassembler.h)
+if(NOT ONSET_IBERTY_LIBRARY OR NOT ONSET_IBERTY_INCLUDE)
+  list(APPEND onset_missing libiberty)
+endif()
+if(NOT ONSET_ZYDIS_LIBRARY OR NOT ONSET_ZYDIS_INCLUDE)
+  list(APPEND onset_missing Zydis>=4)
+endif()
+
+if(onset_missing)
+  list(JOIN onset_missing ", " onset_missing)
+  message(WARNING "Building the runtime alone, because the onset command needs: ${onset_missing}. "
+                  "scripts/setup installs them; -DONSET_BUILD_COMMAND=OFF silences this.")
+  return()
+endif()
+
+# Everything but the command line, so that tests and fuzzers can link it.
+add_library(onset-core STATIC
+  src/analysis/baseline.c
+  src/analysis/gate.c
+  src/analysis/scan.c
+  src/analysis/text.c
+  src/binary/activity.c
+  src/binary/archive.c
+  src/binary/binary.c
+  src/binary/code.c
+  src/binary/debug_file.c
+  src/binary/debug_info.c
+  src/binary/definitions.c
+  src/binary/first_use.c
+  src/binary/flow.c
+  src/binary/graph.c
+  src/binary/image.c
+  src/binary/library_cache.c
+  src/binary/loader.c
+  src/binary/macros.c
+  src/binary/names.c
+  src/binary/probe.c
+  src/binary/references.c
+  src/binary/relocations.c
+  src/binary/routines.c
+  src/binary/startup.c
+  src/binary/statements.c
+  src/binary/symbols.c
+  src/binary/variables.c
+  src/binary/x86.c
+  src/report/gate_text.c
+  src/report/output.c
+  src/report/scan_json.c
+  src/report/scan_lists.c
+  src/report/scan_text.c
+  src/report/scan_words.c)
+target_include_directories(onset-core PUBLIC src)
+target_include_directories(onset-core SYSTEM PRIVATE ${ONSET_IBERTY_INCLUDE} ${ONSET_ZYDIS_INCLUDE})
+target_compile_definitions(onset-core PUBLIC _GNU_SOURCE)
+target_link_libraries(onset-core
+  PUBLIC ${onset_libraries}
+  PRIVATE ${ONSET_IBERTY_LIBRARY} ${ONSET_ZYDIS_LIBRARY})
+onset_strict_warnings(onset-core)
+
+add_executable(onset-cli src/cli/main.c src/cli/scan.c)
+add_executable(Onset::cli ALIAS onset-cli)
+set_target_properties(onset-cli PROPERTIES OUTPUT_NAME onset EXPORT_NAME cli)
+target_compile_definitions(onset-cli PRIVATE ONSET_VERSION_TEXT="${PROJECT_VERSION}")
+target_link_libraries(onset-cli PRIVATE onset-core)
+onset_strict_warnings(onset-cli)
+install(TARGETS onset-cli EXPORT OnsetTargets RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})

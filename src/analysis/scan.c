@@ -1,0 +1,117 @@
+#include "analysis/scan.h"
+
+#include "binary/archive.h"
+#include "binary/loader.h"
+
+#include <stdlib.h>
+
+static void input_free(void *pointer)
+{
+    struct input *input = pointer;
+    g_ptr_array_unref(input->binaries);
+    g_free(input->path);
+    g_free(input);
+}
+
+void scan_init(struct scan *scan, const char *const *debug_directories)
+{
+    *scan = (struct scan){
+        g_ptr_array_new_with_free_func(input_free), g_ptr_array_new_with_free_func(g_free),
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL), debug_directories};
+}
+
+void scan_clear(struct scan *scan)
+{
+    g_ptr_array_unref(scan->inputs);
+    g_ptr_array_unref(scan->errors);
+    g_hash_table_unref(scan->seen);
+}
+
+static void add_error(struct scan *scan, const char *path, GError *error)
+{
+    g_ptr_array_add(scan->errors, g_strdup_printf("%s: %s", path, error->message));
+    g_error_free(error);
+}
+
+static struct input *last_input(const struct scan *scan)
+{
+    return scan->inputs->pdata[scan->inputs->len - 1];
+}
+
+static void add_binary(struct scan *scan, const char *path, GBytes *contents, bool file_backed)
+{
+    GError *error = NULL;
+    struct binary_options options = {scan->debug_directories, file_backed};
+    struct binary *binary = binary_read(path, contents, &options, &error);
+    if (binary)
+        g_ptr_array_add(last_input(scan)->binaries, binary);
+    else
+        add_error(scan, path, error);
+}
+
+static void add_member(const char *name, GBytes *contents, void *context)
+{
+    struct scan *scan = context;
+    const char *archive = last_input(scan)->path;
+    g_autofree char *path = g_strdup_printf("%s(%s)", archive, name);
+    g_autoptr(GBytes) external = NULL;
+    if (!contents) {
+        GError *error = NULL;
+        g_autofree char *folder = g_path_get_dirname(archive);
+        g_autofree char *file =
+            g_build_filename(g_path_is_absolute(name) ? "" : folder, name, NULL);
+        contents = external = map_file(file, &error);
+        if (!contents) {
+            add_error(scan, path, error);
+            return;
+        }
+    }
+    add_binary(scan, path, contents, false);
+}
+
+static void add_input(struct scan *scan, const char *path, GBytes *contents, bool file_backed)
+{
+    struct input *input = g_new(struct input, 1);
+    *input = (struct input){g_strdup(path), is_archive(contents), false,
+                            g_ptr_array_new_with_free_func((GDestroyNotify)binary_free)};
+    g_ptr_array_add(scan->inputs, input);
+    GError *error = NULL;
+    unsigned errors = scan->errors->len;
+    if (!input->archive)
+        add_binary(scan, path, contents, file_backed);
+    else if (!archive_visit(contents, add_member, scan, &error))
+        add_error(scan, path, error);
+    if (input->binaries->len == 0 && scan->errors->len > errors)
+        g_ptr_array_remove_index(scan->inputs, scan->inputs->len - 1);
+}
+
+void scan_add_contents(struct scan *scan, const char *path, GBytes *contents)
+{
+    add_input(scan, path, contents, false);
+}
+
+void scan_add_file(struct scan *scan, const char *path)
+{
+    GError *error = NULL;
+    g_autoptr(GBytes) contents = map_file(path, &error);
+    if (!contents) {
+        add_error(scan, path, error);
+        return;
+    }
+    char *real = realpath(path, NULL);
+    if (!real || g_hash_table_add(scan->seen, real))
+        add_input(scan, path, contents, true);
+}
+
+void scan_add_dependencies(struct scan *scan)
+{
+    unsigned named = scan->inputs->len;
+    for (unsigned i = 0; i < named; i++) {
+        const struct input *input = scan->inputs->pdata[i];
+        g_autoptr(GPtrArray) paths = loader_dependencies(input->path, scan->errors);
+        for (unsigned j = 0; j < paths->len; j++)
+            scan_add_file(scan, paths->pdata[j]);
+    }
+    for (unsigned i = named; i < scan->inputs->len; i++)
+        ((struct input *)scan->inputs->pdata[i])->dependency = true;
+}

@@ -1,0 +1,31 @@
+#include "analysis/text.h"
+
+#include <glib.h>
+#include <stdbool.h>
+#include <string.h>
+
+/* The length of the harmless character at `bytes`, or 0. */
+static size_t printable_length(const char *bytes, const char *special)
+{
+    if (!(*bytes & 0x80))
+        return g_ascii_isprint(*bytes) && (!*special || !strchr(special, *bytes));
+    gunichar character = g_utf8_get_char_validated(bytes, -1);
+    bool printable = g_unichar_validate(character) && g_unichar_isprint(character) &&
+                     !g_unichar_isspace(character);
+    return printable ? (size_t)(g_utf8_next_char(bytes) - bytes) : 0;
+}
+
+char *text_escape(const char *bytes, const char *special)
+{
+    GString *text = g_string_new(NULL);
+    while (*bytes) {
+        const char *end = bytes;
+        for (size_t length; (length = printable_length(end, special));)
+            end += length;
+        g_string_append_len(text, bytes, end - bytes);
+        if (*end)
+            g_string_append_printf(text, "\\x%02x", (unsigned char)*end++);
+        bytes = end;
+    }
+    return g_string_free(text, false);
+}

@@ -1,0 +1,35 @@
+/* Variables as DWARF describes them, indexed a unit at a time. */
+#ifndef ONSET_BINARY_DEFINITIONS_H
+#define ONSET_BINARY_DEFINITIONS_H
+
+#include "binary/debug_info.h"
+
+struct definition {
+    Dwarf_Die entry;
+    uint64_t address;         /* 0 if it has no storage */
+    const char *function;     /* the name of the one that it is local to, or NULL */
+    const char *namespace;    /* a prefix such as "ui::" */
+    struct location location; /* read through definition_location */
+    bool located;
+    bool declared_in_class; /* and its location is that of the declaration */
+    bool adopted;           /* it has no symbol, and the model has a variable for it already */
+};
+
+void definitions_index(struct debug_info *debug, struct unit *unit, enum depth depth);
+
+/* The definition of the variable at `address`, or NULL. It is looked for first in the unit that
+ * has code at `near`, then in all. */
+struct definition *definitions_find(struct debug_info *debug, uint64_t address, uint64_t near,
+                                    bool in_function);
+
+/* The last definition of `unit` at or before `location` in the same file, or NULL. *alone tells
+ * whether it has its line to itself. */
+struct definition *definitions_before(struct debug_info *debug, struct unit *unit,
+                                      struct location location, bool *alone);
+
+struct location definition_location(struct debug_info *debug, struct definition *definition);
+bool definition_is_external(struct definition *definition);
+/* Follows an attribute that refers to another entry. */
+bool entry_follow(Dwarf_Die *entry, unsigned name, Dwarf_Die *result);
+
+#endif

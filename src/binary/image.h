@@ -1,0 +1,101 @@
+/* One ELF file as an address space. Every read is bounded, since the bytes are untrusted.
+ *
+ * Addresses are the file's own, before any load bias. What has no address in the file gets one
+ * here, so that the rest of the model deals in plain numbers: the sections of an object file,
+ * thread-local storage, and imported symbols. */
+#ifndef ONSET_BINARY_IMAGE_H
+#define ONSET_BINARY_IMAGE_H
+
+#include <gelf.h>
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A thread-local variable's address is this plus its offset in the module's block. */
+#define TLS_BASE (UINT64_C(1) << 60)
+
+struct range {
+    uint64_t start, size;
+};
+
+static inline bool range_contains(struct range range, uint64_t address)
+{
+    return address - range.start < range.size;
+}
+
+/* How many elements of a sorted array start at or before `address`. Each element must begin with
+ * its address, as a uint64_t. */
+size_t count_up_to(const void *elements, size_t count, size_t stride, uint64_t address);
+int compare_addresses(const void *left, const void *right);
+
+struct section {
+    struct range range;
+    const char *name;
+    uint8_t *bytes; /* NULL if the file holds none */
+    Elf_Scn *handle;
+    GElf_Shdr header;
+};
+
+/* A CPU's name, and its numbers for the relocations that are read on every CPU. */
+struct machine {
+    uint16_t id;
+    const char *name;
+    uint32_t relative, absolute32, absolute64, copy;
+};
+
+struct image {
+    GBytes *contents;
+    bool file_backed; /* pages can be dropped and read again */
+    Elf *elf;
+    GElf_Ehdr header;
+    const struct machine *machine;
+    unsigned word_size;
+    struct section *sections; /* by ELF index */
+    size_t section_count;
+    GArray *mapped;  /* of struct section, by address; the segments if there are no sections */
+    GArray *dynamic; /* of GElf_Dyn */
+    const char *interpreter;
+    struct range relro, unwind_index;
+    uint64_t thread_pointer; /* where x86-64 has it: just past the thread-local block */
+    uint64_t imports;        /* an undefined symbol's address is this plus its index */
+};
+
+/* `contents` must be writable: object files are relocated in place. */
+struct image *image_open(GBytes *contents, bool file_backed, GError **error);
+void image_free(struct image *image);
+
+static inline bool image_is_object(const struct image *image)
+{
+    return image->header.e_type == ET_REL;
+}
+
+static inline bool image_is_x86_64(const struct image *image)
+{
+    return image->header.e_machine == EM_X86_64 && image->word_size == 8;
+}
+
+const struct section *image_section_at(const struct image *image, uint64_t address);
+const struct section *image_section_named(const struct image *image, const char *name);
+const struct section *image_section_of_type(const struct image *image, uint32_t type);
+
+/* NULL unless the file holds all of the range. */
+const uint8_t *image_bytes(const struct image *image, uint64_t address, uint64_t size);
+const char *image_string(const struct image *image, uint64_t address);
+/* The range as an array for the gelf_get functions, or NULL. */
+Elf_Data *image_table(const struct image *image, struct range range, Elf_Type type);
+/* An integer of up to eight bytes in the file's byte order; 0 where the file holds none. */
+uint64_t image_integer(const struct image *image, uint64_t address, unsigned size);
+uint64_t image_decode(const struct image *image, const uint8_t *bytes, unsigned size);
+void image_encode(const struct image *image, uint8_t *bytes, unsigned size, uint64_t value);
+
+/* The value of a dynamic tag; 0 if it is absent. */
+uint64_t image_dynamic(const struct image *image, int64_t tag);
+const char *image_dynamic_string(const struct image *image, int64_t tag);
+
+/* Gives back the memory behind a range that was read once. It stays readable. */
+void image_release(const struct image *image, const void *bytes, size_t size);
+
+/* Maps a regular file, privately and writably. */
+GBytes *map_file(const char *path, GError **error);
+
+#endif

@@ -1,0 +1,118 @@
+#include "binary/names.h"
+
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A short symbol can expand exponentially. Past this length it is left mangled. */
+enum { MAX_DEMANGLED = 1 << 16 };
+
+struct demangling {
+    GString *text;
+    jmp_buf too_long;
+};
+
+static void append_piece(const char *piece, size_t length, void *context)
+{
+    struct demangling *demangling = context;
+    g_string_append_len(demangling->text, piece, (gssize)length);
+    if (demangling->text->len > MAX_DEMANGLED)
+        longjmp(demangling->too_long, 1); /* safe: this demangler uses no heap */
+}
+
+static bool demangle_into(GString *text, const char *symbol)
+{
+    struct demangling demangling = {.text = text};
+    if (setjmp(demangling.too_long))
+        return false;
+    return cplus_demangle_v3_callback(symbol, DMGL_PARAMS | DMGL_ANSI, append_piece, &demangling);
+}
+
+bool name_is_mangled(const char *symbol)
+{
+    return symbol[0] == '_' && symbol[1] == 'Z';
+}
+
+size_t name_stem_length(const char *symbol)
+{
+    size_t length = strcspn(symbol, ".@");
+    return length ? length : strlen(symbol);
+}
+
+char *name_demangle(const char *symbol)
+{
+    char *stem = g_strndup(symbol, name_stem_length(symbol));
+    if (!name_is_mangled(stem))
+        return stem;
+    GString *text = g_string_new(NULL);
+    if (!demangle_into(text, stem))
+        g_string_assign(text, stem);
+    g_free(stem);
+    for (char *tag = text->str, *end; (tag = strstr(tag, "[abi:")) && (end = strchr(tag, ']'));)
+        g_string_erase(text, tag - text->str, end + 1 - tag);
+    return g_string_free(text, false);
+}
+
+char *name_as_mangled(const char *symbol)
+{
+    int length = (int)name_stem_length(symbol);
+    return name_is_mangled(symbol) ? g_strndup(symbol + 2, (size_t)length - 2)
+                                   : g_strdup_printf("%d%.*s", length, length, symbol);
+}
+
+bool name_is_constructor(const char *symbol)
+{
+    if (!name_is_mangled(symbol) ||
+        !(strstr(symbol, "C1") || strstr(symbol, "C2") || strstr(symbol, "CI")))
+        return false;
+    g_autofree char *stem = g_strndup(symbol, name_stem_length(symbol));
+    return is_gnu_v3_mangled_ctor(stem) != 0;
+}
+
+/* Past a length and that many characters. */
+static const char *skip_identifier(const char *text)
+{
+    char *end;
+    size_t length = strtoul(text, &end, 10);
+    return end + strnlen(end, length);
+}
+
+bool name_is_internal(const char *symbol)
+{
+    if (strstr(symbol, "12_GLOBAL__N_1"))
+        return true;
+    if (!name_is_mangled(symbol))
+        return false;
+    const char *next = symbol + strlen("_Z");
+    next += *next == 'Z'; /* local to a function, whose name follows */
+    next += *next == 'N';
+    next += g_str_has_prefix(next, "St") ? 2 : 0;
+    while (g_ascii_isdigit(*next) || *next == 'B')
+        next = skip_identifier(next + (*next == 'B'));
+    return *next == 'L';
+}
+
+bool name_takes_no_object(const char *symbol)
+{
+    if (!name_is_mangled(symbol) || !g_ascii_isdigit(symbol[2]))
+        return false;
+    const char *parameters = skip_identifier(symbol + 2);
+    while (*parameters == 'B')
+        parameters = skip_identifier(parameters + 1);
+    return g_ascii_islower(*parameters); /* a built-in type, or void */
+}
+
+const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *name_of_source(const char *file)
+{
+    if (!file || *file == '<' || strstr(file, ".ltrans") || strstr(file, "ld-temp.o") ||
+        strstr(file, "lto-llvm-") || strstr(file, ".lto."))
+        return NULL;
+    return base_name(file);
+}

@@ -1,0 +1,28 @@
+/* What a symbol's name says, by the Itanium C++ ABI and the habits of GCC and Clang. */
+#ifndef ONSET_BINARY_NAMES_H
+#define ONSET_BINARY_NAMES_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* The length of a symbol without its version, and without what optimizers append (.lto_priv.0). */
+size_t name_stem_length(const char *symbol);
+/* The symbol as source code would spell it, without suffixes and ABI tags. Free the result. */
+char *name_demangle(const char *symbol);
+/* The name as it stands inside the symbols of its guard and its temporaries. Free the result. */
+char *name_as_mangled(const char *symbol);
+
+bool name_is_mangled(const char *symbol);
+bool name_is_constructor(const char *symbol);
+/* A mangled name that is `static`, in an anonymous namespace, or local to such a function. */
+bool name_is_internal(const char *symbol);
+/* A function outside any class or namespace whose first parameter is no pointer or reference. */
+bool name_takes_no_object(const char *symbol);
+
+/* An STT_FILE name's last component, or NULL if it is a temporary that LTO made. */
+const char *name_of_source(const char *file);
+
+/* The last component of a path, within `path`. */
+const char *base_name(const char *path);
+
+#endif

@@ -1,0 +1,272 @@
+#include "binary/startup.h"
+
+#include "binary/activity.h"
+#include "binary/names.h"
+#include "binary/statements.h"
+#include "binary/variables.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+struct review {
+    struct binary *binary;
+    struct routine *routine;
+    struct activity activity;
+    GHashTable *claimed; /* the variables that have more than a constant to show */
+};
+
+static bool is_startup_candidate(const struct variable *variable)
+{
+    return variable->scope != SCOPE_FUNCTION && !variable->thread_local && !variable->macro;
+}
+
+static enum verdict ask_debug_info(struct binary *binary, const struct touch *touch)
+{
+    if (!binary->debug || touch->site_count == 0)
+        return VERDICT_SILENT;
+    const struct variable *variable = touch->variable;
+    enum verdict best = VERDICT_REFUTED;
+    for (unsigned i = 0; i < touch->site_count; i++) {
+        struct statement statement = statement_at(binary->debug, &binary->code, touch->sites[i]);
+        enum verdict verdict = statement_judge(binary->debug, &statement, variable->range.start,
+                                               variable->scope == SCOPE_PROCESS);
+        /* The initializer's own code, not an inlined setter, stores this constant. */
+        if (verdict == VERDICT_SILENT && touch->claim == CLAIM_CONSTANT && statement.unit &&
+            !statement.inlined)
+            verdict = VERDICT_CONFIRMED;
+        best = MAX(best, verdict);
+    }
+    return best;
+}
+
+static bool is_claimed_at(const struct review *review, uint64_t address)
+{
+    const struct extent *extent = binary_extent_at(review->binary, address);
+    return extent && g_hash_table_contains(review->claimed, extent->variable);
+}
+
+/* A file's variables lie together, so a neighbour that the routine constructs speaks for one. */
+static bool is_surely_its_own(const struct review *review, const struct variable *variable)
+{
+    const struct routine *routine = review->routine;
+    if (variable->file && routine->file)
+        return strcmp(variable->file, routine->file) == 0;
+    if (routine->symbol && g_str_has_suffix(routine->symbol, variable->symbol))
+        return true;
+    const struct extent *extent = binary_extent_at(review->binary, variable->range.start);
+    const struct extent *all = (const struct extent *)review->binary->extents->data;
+    return review->activity.calls->len == 0 ||
+           (extent && extent > all && is_claimed_at(review, extent[-1].range.start)) ||
+           (extent && extent + 1 < all + review->binary->extents->len &&
+            is_claimed_at(review, extent[1].range.start));
+}
+
+/* `enclosing` is the next variable to have its destructor registered, or NULL. */
+static bool constructs(const struct review *review, const struct touch *touch,
+                       const struct touch *enclosing)
+{
+    const struct variable *variable = touch->variable;
+    if (variable->guard) /* a guard that only protects a registration initializes nothing */
+        return (touch->guard_called || touch->guard_stored) &&
+               (touch->claim > CLAIM_POSSIBLE || !touch->registered_at);
+    if (touch->claim == CLAIM_NONE || touch->claim == CLAIM_PROVEN)
+        return touch->claim == CLAIM_PROVEN;
+    enum verdict verdict = ask_debug_info(review->binary, touch);
+    if (verdict != VERDICT_SILENT)
+        return verdict == VERDICT_CONFIRMED;
+    /* Stores do not move across calls, so these come from inside the other's constructor. */
+    if (enclosing && enclosing->claim == CLAIM_PROVEN && enclosing->claimed_at &&
+        enclosing->claimed_at < touch->last_call && !touch->registered_at &&
+        !enclosing->loaded_at && enclosing->stored)
+        return false;
+    return touch->claim == CLAIM_LIKELY ||
+           (touch->claim == CLAIM_CONSTANT && is_surely_its_own(review, variable));
+}
+
+/* A variable has one initializer: the one with the best evidence, or else the first. */
+static void award(struct routine *routine, struct variable *variable, enum claim claim,
+                  uint64_t site)
+{
+    g_ptr_array_add(routine->constructs, variable);
+    if (variable->initializer && (variable->claim >= claim || variable->guard))
+        return;
+    variable->initializer = routine;
+    variable->init = INIT_STARTUP;
+    variable->claim = claim;
+    variable->site = site;
+}
+
+static void review_touches(struct review *review)
+{
+    struct routine *routine = review->routine;
+    struct touch **touches = (struct touch **)review->activity.touches->pdata;
+    unsigned count = review->activity.touches->len, enclosing = 0;
+    for (unsigned i = 0; i < count; i++)
+        if (touches[i]->claim >= CLAIM_LIKELY)
+            g_hash_table_add(review->claimed, touches[i]->variable);
+
+    for (unsigned i = 0; i < count; i++) {
+        const struct touch *touch = touches[i];
+        struct variable *variable = touch->variable;
+        while (enclosing < count && (enclosing <= i || !touches[enclosing]->registered_at))
+            enclosing++;
+        if (!is_startup_candidate(variable))
+            continue;
+        if (touch->registered_at && !variable->destructor) {
+            variable->destructor = true;
+            variable->site = variable->site ? variable->site : touch->sites[0];
+            g_ptr_array_add(routine->registers, variable);
+        }
+        if (routine->generated &&
+            constructs(review, touch, enclosing < count ? touches[enclosing] : NULL))
+            award(routine, variable, touch->claim, touch->sites[0]);
+        else if (touch->stored)
+            g_ptr_array_add(routine->assigns, variable);
+    }
+}
+
+static struct variable *adopt_removed(struct binary *binary, struct definition *definition)
+{
+    Dwarf_Attribute attribute;
+    const char *name = dwarf_diename(&definition->entry);
+    const char *symbol =
+        dwarf_formstring(dwarf_attr_integrate(&definition->entry, DW_AT_linkage_name, &attribute));
+    /* An inline or template variable is known by its guard. */
+    if (!name || definition->adopted || dwarf_hasattr_integrate(&definition->entry, DW_AT_inline) ||
+        dwarf_hasattr_integrate(&definition->entry, DW_AT_const_value) ||
+        dwarf_hasattr(&definition->entry, DW_AT_location))
+        return NULL;
+    definition->adopted = true;
+    name = binary_keep(binary, symbol ? name_demangle(symbol)
+                                      : g_strconcat(definition->namespace, name, NULL));
+    struct variable *variable = variables_add_removed(
+        binary, name, definition_is_external(definition) ? SCOPE_PROCESS : SCOPE_FILE);
+    variable->location = definition->location;
+    variable->located = true;
+    return variable;
+}
+
+/* An object that only registers itself is never written, and if static it is removed altogether.
+ * The code that remains on the line of its definition still shows it. */
+static void adopt_owner(struct review *review, struct statement statement, uint64_t site)
+{
+    struct binary *binary = review->binary;
+    struct definition *definition = statement_owner(binary->debug, &statement);
+    if (!definition)
+        return;
+    const struct extent *extent = binary_extent_at(binary, definition->address);
+    struct variable *variable = extent ? extent->variable : adopt_removed(binary, definition);
+    if (!variable || variable->initializer || variable->guard || !is_startup_candidate(variable) ||
+        variable->range.size > 1)
+        return;
+    if (!extent)
+        variable->file = review->routine->file;
+    award(review->routine, variable, CLAIM_PROVEN, site);
+}
+
+static void adopt_unwritten(struct review *review)
+{
+    struct binary *binary = review->binary;
+    for (unsigned i = 0; i < review->activity.calls->len; i++) {
+        uint64_t site = g_array_index(review->activity.calls, uint64_t, i);
+        adopt_owner(review, statement_at(binary->debug, &binary->code, site), site);
+    }
+    for (unsigned i = 0; i < review->activity.functions->len; i++) {
+        uint64_t entry = g_array_index(review->activity.functions, struct range, i).start;
+        const GArray *inlined = statements_inlined(binary->debug, entry);
+        for (unsigned j = 0; j < inlined->len; j++) {
+            struct statement statement = g_array_index(inlined, struct statement, j);
+            adopt_owner(review, statement, statement.range.start);
+        }
+    }
+}
+
+/* Moves each adopted variable, from `first` on, in front of those defined later in its file. */
+static void merge_adopted(struct binary *binary, struct routine *routine, unsigned first)
+{
+    GPtrArray *list = routine->constructs;
+    if (first == list->len)
+        return;
+    struct variable **all = (struct variable **)list->pdata;
+    for (unsigned i = 0; i < list->len; i++)
+        binary_locate(binary, all[i]);
+    GPtrArray *merged = g_ptr_array_sized_new(list->len);
+    for (unsigned seen = 0, adopted = first; seen < first || adopted < list->len;) {
+        bool earlier = adopted < list->len &&
+                       (seen == first || (all[adopted]->location.file == all[seen]->location.file &&
+                                          all[adopted]->location.line < all[seen]->location.line));
+        g_ptr_array_add(merged, all[earlier ? adopted++ : seen++]);
+    }
+    g_ptr_array_unref(list);
+    routine->constructs = merged;
+}
+
+static void review_routine(struct binary *binary, struct routine *routine)
+{
+    g_autoptr(GHashTable) claimed = g_hash_table_new(NULL, NULL);
+    struct review review = {.binary = binary, .routine = routine, .claimed = claimed};
+    activity_collect(&review.activity, binary, routine->address);
+    routine->size = 0;
+    for (unsigned i = 0; i < review.activity.functions->len; i++)
+        routine->size += g_array_index(review.activity.functions, struct range, i).size;
+    routine->unnamed_destructors = review.activity.unnamed_destructors;
+    g_ptr_array_extend(routine->handlers, review.activity.handlers, NULL, NULL);
+    review_touches(&review);
+    if (binary->debug && routine->generated) {
+        unsigned written = routine->constructs->len;
+        adopt_unwritten(&review);
+        merge_adopted(binary, routine, written);
+    }
+    activity_clear(&review.activity);
+}
+
+/* Leaves each routine the variables that it won. */
+static void settle(struct routine *routine)
+{
+    unsigned kept = 0;
+    for (unsigned i = 0; i < routine->constructs->len; i++) {
+        struct variable *variable = routine->constructs->pdata[i];
+        if (variable->initializer == routine)
+            routine->constructs->pdata[kept++] = variable;
+        else if (!variable->guard)
+            g_ptr_array_add(routine->assigns, variable);
+    }
+    g_ptr_array_set_size(routine->constructs, (int)kept);
+}
+
+/* Without disassembly, only a guard shows initialization, and only its absence rules it out. */
+static void judge_by_symbols(struct binary *binary)
+{
+    bool any_generated = false;
+    g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < binary->initializers->len; i++) {
+        const struct routine *routine = binary->initializers->pdata[i];
+        any_generated |= routine->generated;
+        if (routine->generated && routine->file)
+            g_hash_table_add(files, (char *)routine->file);
+    }
+    for (unsigned i = 0; i < binary->variables->len; i++) {
+        struct variable *variable = binary->variables->pdata[i];
+        if (!is_startup_candidate(variable) || variable->read_only)
+            continue;
+        if (variable->guard)
+            variable->init = INIT_STARTUP;
+        variable->uncertain =
+            variable->file ? g_hash_table_contains(files, variable->file) : any_generated;
+    }
+}
+
+void startup_find(struct binary *binary)
+{
+    if (!image_is_x86_64(binary->image)) {
+        judge_by_symbols(binary);
+        return;
+    }
+    for (unsigned i = 0; i < binary->initializers->len; i++) {
+        struct routine *routine = binary->initializers->pdata[i];
+        if (!routine->toolchain && routine->constructs->len == 0)
+            review_routine(binary, routine);
+    }
+    for (unsigned i = 0; i < binary->initializers->len; i++)
+        settle(binary->initializers->pdata[i]);
+}

@@ -1,0 +1,75 @@
+#include "report/scan_report.h"
+
+#include <string.h>
+
+enum { MAX_GONE = 10 };
+
+static const char *describe_addition(const struct baseline_entry *entry)
+{
+    const struct gate_subject *subject = entry->subject;
+    if (strcmp(entry->kind, "initializer") == 0)
+        return "start-up initializer";
+    if (strcmp(entry->kind, "variable") == 0)
+        return "variable initialized at start-up";
+    if (strcmp(entry->kind, "first-use") == 0)
+        return "variable initialized at first use";
+    return subject->variable ? "exit-time destructor of" : "exit-time function";
+}
+
+/* In the form of a compiler's error, which editors and CI services link to the source. */
+static void print_addition(const struct console *console, const struct baseline_entry *entry)
+{
+    const struct gate_subject *subject = entry->subject;
+    g_autofree char *location = format_location(gate_location(entry));
+    bool is_routine = subject->routine && strcmp(entry->kind, "initializer") == 0;
+    console_print(console, STYLE_BOLD, "%s: ", *location ? location : subject->binary->path);
+    console_print(console, STYLE_BAD, "error: ");
+    console_print(console, STYLE_PLAIN, "new %s ", describe_addition(entry));
+    console_print(console, STYLE_BOLD, "%s", is_routine ? subject->routine->name : entry->name);
+    if (*location)
+        console_print(console, STYLE_DIM, " (in %s)", subject->binary->path);
+    console_end_line(console);
+}
+
+static void print_gone(const struct console *console, const GPtrArray *gone, const char *path)
+{
+    for (unsigned i = 0; i < gone->len && i < MAX_GONE; i++) {
+        const struct baseline_entry *entry = gone->pdata[i];
+        console_print(console, STYLE_PLAIN, "%s:%u: note: gone, and can be removed: %s %s %s", path,
+                      entry->line, entry->kind, entry->place, entry->name);
+        console_end_line(console);
+    }
+    if (gone->len > MAX_GONE) {
+        console_print(console, STYLE_PLAIN, "%s: note: %u more are gone; --json lists them", path,
+                      gone->len - MAX_GONE);
+        console_end_line(console);
+    }
+}
+
+void gate_print(const struct console *console, const struct gate *gate, const char *baseline_path)
+{
+    for (unsigned i = 0; i < gate->added->len; i++)
+        print_addition(console, gate->added->pdata[i]);
+    print_gone(console, gate->gone, baseline_path);
+    switch (gate->verdict) {
+    case GATE_FAILED:
+        console_print(console, STYLE_BAD, "Gate failed: %u new. ", gate->added->len);
+        console_print(console, STYLE_PLAIN,
+                      "Make each constant (constinit, constexpr) or a function-local static that "
+                      "is never destroyed, or accept it with --write-baseline %s.",
+                      baseline_path);
+        break;
+    case GATE_PASSED:
+        console_print(console, STYLE_GOOD, "Gate passed: ");
+        console_print(console, STYLE_PLAIN, "nothing new, %u accepted, %u gone.",
+                      gate->current->entries->len, gate->gone->len);
+        if (gate->partial > 0)
+            console_print(console, STYLE_WARNING, " %u file%s examined only in part.",
+                          gate->partial, plural(gate->partial));
+        break;
+    case GATE_UNDECIDED:
+        console_print(console, STYLE_WARNING, "Gate undecided: not everything could be examined.");
+        break;
+    }
+    console_end_line(console);
+}

@@ -1,0 +1,250 @@
+#include "binary/names.h"
+#include "report/scan_page.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { NAME_WIDTH = 48 };
+
+/* A routine or a variable, and where it came from. */
+struct row {
+    struct binary *binary;
+    struct routine *routine;
+    struct variable *variable;
+    uint64_t size;
+};
+
+static bool contains(const char *text, const char *filter)
+{
+    return text && strstr(text, filter);
+}
+
+static bool variable_matches(const struct page *page, struct binary *binary,
+                             struct variable *variable)
+{
+    const char *filter = page->view->filter;
+    return !filter || contains(binary_variable_location(binary, variable).file, filter) ||
+           contains(variable->name, filter);
+}
+
+static bool routine_matches(const struct page *page, struct binary *binary,
+                            const struct routine *routine)
+{
+    const char *filter = page->view->filter;
+    return !filter || contains(routine->name, filter) ||
+           contains(binary_routine_location(binary, routine).file, filter);
+}
+
+static void print_name(const struct page *page, const char *name, int width)
+{
+    g_autofree char *valid = g_utf8_make_valid(name, -1);
+    int length = (int)g_utf8_strlen(valid, -1);
+    if (length <= width || page->view->all || !g_str_is_ascii(name))
+        console_print(page->console, STYLE_PLAIN, "%s%*s", name, MAX(width - length, 0), "");
+    else /* both ends of a long template name say more than its middle */
+        console_print(page->console, STYLE_PLAIN, "%.*s...%s", width / 2 - 2, name,
+                      name + length - (width - width / 2 - 1));
+}
+
+static void print_place(const struct page *page, struct location location, const char *after)
+{
+    g_autofree char *place = format_location(location);
+    if (*place)
+        console_print(page->console, STYLE_DIM, "  %s", place);
+    if (*after)
+        console_print(page->console, STYLE_WARNING, "  %s", after);
+    console_end_line(page->console);
+}
+
+static void print_reason(const struct page *page, struct binary *binary, struct variable *variable,
+                         const char *remark)
+{
+    struct location location = binary_variable_location(binary, variable);
+    if (strcmp(variable->name, "std::__ioinit") == 0) {
+        remark = "from #include <iostream>";
+        location = (struct location){0};
+    }
+    console_print(page->console, STYLE_PLAIN, "%12s", "");
+    print_name(page, variable->name, location.line || *remark ? NAME_WIDTH : 0);
+    print_place(page, location.line ? location : (struct location){0}, remark);
+}
+
+/* The variables that are the reason for a routine. */
+static GArray *reasons_for(const struct page *page, const struct row *row)
+{
+    const struct routine *routine = row->routine;
+    const GPtrArray *lists[] = {routine->constructs, routine->registers,
+                                routine->constructs->len == 0 ? routine->assigns : NULL};
+    bool whole = routine_matches(page, row->binary, routine);
+    GArray *reasons = g_array_new(false, false, sizeof(struct row));
+    for (size_t list = 0; list < G_N_ELEMENTS(lists); list++) {
+        for (unsigned i = 0; lists[list] && i < lists[list]->len; i++) {
+            struct variable *variable = lists[list]->pdata[i];
+            struct row reason = {.binary = row->binary, .variable = variable};
+            bool listed = list > 0 && variable->initializer == routine;
+            if (!listed && (whole || variable_matches(page, row->binary, variable)))
+                g_array_append_val(reasons, reason);
+        }
+    }
+    return reasons;
+}
+
+static void print_reasons(struct page *page, const struct row *row)
+{
+    g_autoptr(GArray) reasons = reasons_for(page, row);
+    unsigned limit = page->view->all || page->view->filter ? UINT_MAX : page->reasons_per_routine;
+    unsigned shown = reasons->len - 1 <= limit ? reasons->len : limit;
+    for (unsigned i = 0; i < MIN(shown, reasons->len); i++) {
+        struct variable *variable = g_array_index(reasons, struct row, i).variable;
+        const char *remark = variable->initializer == row->routine ? ""
+                             : variable->destructor && row->routine->generated
+                                 ? "only its destructor"
+                                 : "assigned";
+        print_reason(page, row->binary, variable, remark);
+    }
+    if (shown < reasons->len) {
+        console_print(page->console, STYLE_DIM, "%12sand %u more", "", reasons->len - shown);
+        console_end_line(page->console);
+        page->hid_rows = true;
+    }
+}
+
+static void print_routine(struct page *page, const struct row *row)
+{
+    const struct console *console = page->console;
+    const struct routine *routine = row->routine;
+    g_autofree char *place = format_location(binary_routine_location(row->binary, routine));
+    bool by_file = routine->generated && *place;
+    if (routine->size > 0)
+        console_print(console, STYLE_PLAIN, "%8" PRIu64 "  ", routine->size);
+    else
+        console_print(console, STYLE_PLAIN, "%8s  ", "?");
+    console_print(console, routine->toolchain ? STYLE_DIM : STYLE_BOLD, "%s",
+                  by_file ? place : routine->name);
+    if (by_file ? page->view->all : *place)
+        console_print(console, STYLE_DIM, "  %s", by_file ? routine->name : place);
+    if (routine->priority != NO_PRIORITY)
+        console_print(console, STYLE_PLAIN, "  priority %d", routine->priority);
+    if (!g_str_has_suffix(routine->table, "init_array") || strstr(routine->table, "pre"))
+        console_print(console, STYLE_DIM, "  %s", routine->table);
+    if (routine->never_runs)
+        console_print(console, STYLE_WARNING, "  never runs: nothing walks this table");
+    unsigned others = routine->unnamed_destructors + routine->handlers->len;
+    if (others > 0)
+        console_print(console, STYLE_PLAIN, "  registers %u exit handler%s", others,
+                      plural(others));
+    if (page->binaries->len > 1)
+        console_print(console, STYLE_DIM, "  in %s", base_name(row->binary->path));
+    console_end_line(console);
+    print_reasons(page, row);
+}
+
+static void print_variable(struct page *page, const struct row *row)
+{
+    struct variable *variable = row->variable;
+    struct location location = binary_variable_location(row->binary, variable);
+    g_autofree char *init =
+        g_strconcat(init_words[variable->init], variable->uncertain ? "?" : "", NULL);
+    console_print(page->console, STYLE_PLAIN, "%8" PRIu64 "  ", variable->range.size);
+    console_print(page->console,
+                  variable->init == INIT_FIRST_USE_UNSAFE ? STYLE_WARNING : STYLE_PLAIN, "%-16s ",
+                  init);
+    console_print(page->console, STYLE_PLAIN, "%-8s %-12s %c%c%c  ", scope_words[variable->scope],
+                  variable->section, variable->read_only ? 'r' : '-',
+                  variable->thread_local ? 't' : '-', variable->destructor ? 'd' : '-');
+    print_name(page, variable->name, page->view->all || !location.file ? 0 : NAME_WIDTH * 2 / 3);
+    print_place(page, location, variable->macro ? variable->macro : "");
+}
+
+static int compare_sizes(const void *left, const void *right)
+{
+    return compare_addresses(&((const struct row *)right)->size, &((const struct row *)left)->size);
+}
+
+/* A list that fits stays in its own order. One that does not is cut to its largest rows. */
+static void print_list(struct page *page, const char *title, const char *order, GArray *rows,
+                       unsigned limit)
+{
+    if (rows->len == 0)
+        return;
+    bool cut = !page->view->all && rows->len > limit;
+    if (cut || !order)
+        g_array_sort(rows, compare_sizes);
+    console_end_line(page->console);
+    console_print(page->console, STYLE_BOLD, "%s", title);
+    if (cut)
+        console_print(page->console, STYLE_PLAIN, ", the largest %u of %u", limit, rows->len);
+    else if (order && rows->len > 1)
+        console_print(page->console, STYLE_PLAIN, ", %s", order);
+    bool routines = g_array_index(rows, struct row, 0).routine;
+    console_print(page->console, STYLE_DIM, "%s",
+                  routines ? " (bytes of code)"
+                           : " (bytes; r read-only, t thread-local, d destructor)");
+    console_end_line(page->console);
+    page->hid_rows |= cut;
+    unsigned shown = cut ? limit : rows->len;
+    page->reasons_per_routine = MAX(2 * page->view->top / shown, 2) - 1;
+    for (unsigned i = 0; i < shown; i++)
+        (routines ? print_routine : print_variable)(page, &g_array_index(rows, struct row, i));
+}
+
+static void print_routines(struct page *page, bool finalizers, unsigned limit)
+{
+    g_autoptr(GArray) rows = g_array_new(false, false, sizeof(struct row));
+    for (unsigned i = 0; i < page->binaries->len; i++) {
+        struct binary *binary = page->binaries->pdata[i];
+        const GPtrArray *routines = finalizers ? binary->finalizers : binary->initializers;
+        for (unsigned j = 0; j < routines->len; j++) {
+            struct routine *routine = routines->pdata[j];
+            struct row row = {binary, routine, NULL, routine->size};
+            g_autoptr(GArray) reasons = page->view->filter ? reasons_for(page, &row) : NULL;
+            if (!routine->toolchain &&
+                (routine_matches(page, binary, routine) || (reasons && reasons->len > 0)))
+                g_array_append_val(rows, row);
+        }
+    }
+    print_list(page, finalizers ? "Finalizers" : "Initializers",
+               page->binaries->len == 1 ? "in running order" : "file by file", rows, limit);
+}
+
+static unsigned print_variables(struct page *page, const char *title, unsigned inits,
+                                unsigned limit)
+{
+    g_autoptr(GArray) rows = g_array_new(false, false, sizeof(struct row));
+    for (unsigned i = 0; i < page->binaries->len; i++) {
+        struct binary *binary = page->binaries->pdata[i];
+        for (unsigned j = 0; j < binary->variables->len; j++) {
+            struct variable *variable = binary->variables->pdata[j];
+            struct row row = {binary, NULL, variable, variable->range.size};
+            if (inits & 1U << variable->init &&
+                (variable->destructor || !page->view->destructors) &&
+                variable_matches(page, binary, variable))
+                g_array_append_val(rows, row);
+        }
+    }
+    print_list(page, title, NULL, rows, limit);
+    return rows->len;
+}
+
+void print_lists(struct page *page)
+{
+    const struct scan_view *view = page->view;
+    unsigned few = MAX(view->top / 3, 1);
+    bool only_variables = view->inits || view->destructors;
+    if (!only_variables) {
+        print_routines(page, false, view->top);
+        print_routines(page, true, few);
+    }
+    if (only_variables || view->all || view->filter) {
+        if (!print_variables(page, "Variables", view->inits ? view->inits : UINT_MAX,
+                             2 * view->top)) {
+            console_end_line(page->console);
+            console_print(page->console, STYLE_PLAIN, "No variables match.");
+            console_end_line(page->console);
+        }
+    } else {
+        print_variables(page, "Local statics without thread safety", 1U << INIT_FIRST_USE_UNSAFE,
+                        few);
+        print_variables(page, "Initialized at first use", 1U << INIT_FIRST_USE, few);
+    }
+}

@@ -1,0 +1,34 @@
+#include "report/scan_report.h"
+
+const char *const init_words[] = {[INIT_ZERO] = "zero",
+                                  [INIT_CONSTANT] = "constant",
+                                  [INIT_STARTUP] = "startup",
+                                  [INIT_FIRST_USE] = "first-use",
+                                  [INIT_FIRST_USE_UNSAFE] = "first-use-unsafe"};
+
+const char *const scope_words[] = {
+    [SCOPE_PROCESS] = "process", [SCOPE_FILE] = "file", [SCOPE_FUNCTION] = "function"};
+
+GPtrArray *describe_gaps(const struct binary *binary)
+{
+    GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
+    if (binary->gaps & GAP_STRIPPED)
+        g_ptr_array_add(
+            notes,
+            g_strdup_printf("stripped, so only exported names are known; scan the unstripped "
+                            "build, or install its debug symbols%s%s%s",
+                            binary->build_id ? " (build ID " : "",
+                            binary->build_id ? binary->build_id : "", binary->build_id ? ")" : ""));
+    if (binary->gaps & GAP_CPU)
+        g_ptr_array_add(notes,
+                        g_strdup_printf("code for %s is not disassembled (only x86-64 is), so what "
+                                        "initializers construct, and destructors, are unknown",
+                                        binary->image->machine->name));
+    if (binary->gaps & GAP_TOO_COMPLEX)
+        g_ptr_array_add(notes, g_strdup("disassembly stopped at its limit of 8 instructions for "
+                                        "each byte of the file, which may be corrupt"));
+    if (binary->gaps & GAP_UNRESOLVED)
+        g_ptr_array_add(notes, g_strdup("an initializer or finalizer points to no code: the file "
+                                        "is corrupt, or its relocations are in an unknown form"));
+    return notes;
+}
