@@ -12,8 +12,8 @@ set(port ${runtime}/port/linux)
 set(ONSET_STATE_MACHINE_SOURCES
   ${runtime}/claims.c ${runtime}/guard.c ${runtime}/report.c ${runtime}/ring.c ${runtime}/text.c)
 set(ONSET_CORE_SOURCES ${ONSET_STATE_MACHINE_SOURCES}
-  ${port}/fatal.c ${port}/memory.c ${port}/names.c ${port}/registry.c ${port}/slots.c
-  ${port}/symbols.c ${port}/threads.c)
+  ${port}/fatal.c ${port}/fork.c ${port}/memory.c ${port}/names.c ${port}/registry.c
+  ${port}/slots.c ${port}/symbols.c ${port}/threads.c)
 set(ONSET_C_SOURCES ${runtime}/once.c ${runtime}/variable.c ${port}/teardown.c)
 set(ONSET_CXX_SOURCES ${PROJECT_SOURCE_DIR}/src/abi/itanium.c)
 
@@ -40,8 +40,11 @@ endfunction()
 
 add_library(onset-core-objects OBJECT ${ONSET_CORE_SOURCES})
 add_library(onset-c-objects OBJECT ${ONSET_C_SOURCES})
+add_library(onset-cxx-object OBJECT ${ONSET_CXX_SOURCES})
 onset_runtime_settings(onset-core-objects)
 onset_runtime_settings(onset-c-objects)
+onset_runtime_settings(onset-cxx-object)
+target_compile_definitions(onset-cxx-object PRIVATE ONSET_ARCHIVE)
 target_compile_options(onset-c-objects PRIVATE $<$<BOOL:${ONSET_HAVE_UNWINDER}>:-fexceptions>)
 
 # An executable exports its registry, so that plugins and a preloaded drop-in share it.
@@ -57,7 +60,6 @@ function(onset_add_library file name)
   set_target_properties(${file}-shared PROPERTIES
     EXPORT_NAME ${name}_shared OUTPUT_NAME ${file} VERSION ${PROJECT_VERSION} SOVERSION 0)
 
-  target_compile_definitions(${file} PRIVATE ONSET_ARCHIVE)
   target_link_options(${file} INTERFACE ${ONSET_EXPORT_REGISTRY})
   # It is never unloaded, because libc holds its hooks for the end of each thread. It is bound at
   # load, because lazy binding may take the loader's lock or call malloc.
@@ -74,9 +76,21 @@ function(onset_add_library file name)
 endfunction()
 
 onset_add_library(onset onset $<TARGET_OBJECTS:onset-c-objects>)
-onset_add_library(onset-cxx cxx ${ONSET_CXX_SOURCES})
+onset_add_library(onset-cxx cxx)
+target_sources(onset-cxx PRIVATE $<TARGET_OBJECTS:onset-cxx-object>)
+target_sources(onset-cxx-shared PRIVATE ${ONSET_CXX_SOURCES})
 
-# Linkers skip a library that the program itself does not call, or that follows libstdc++.
-target_link_options(onset-cxx INTERFACE -Wl,-u,onset_cxx_linked)
+# Linkers skip a library that the program itself does not call, or that follows libstdc++. None
+# skips an object file, so the archive's entry points are installed as one too. They are exported
+# for the sake of plugins.
+install(FILES $<TARGET_OBJECTS:onset-cxx-object> DESTINATION ${CMAKE_INSTALL_LIBDIR}
+        RENAME onset-cxx.o)
+set(ONSET_EXPORT_GUARDS -Wl)
+foreach(function acquire release abort)
+  string(APPEND ONSET_EXPORT_GUARDS ,--export-dynamic-symbol=__cxa_guard_${function})
+endforeach()
+target_link_options(onset-cxx INTERFACE ${ONSET_EXPORT_GUARDS}
+  $<BUILD_INTERFACE:$<TARGET_OBJECTS:onset-cxx-object>>
+  $<INSTALL_INTERFACE:$<INSTALL_PREFIX>/${CMAKE_INSTALL_LIBDIR}/onset-cxx.o>)
 target_link_options(onset-cxx-shared INTERFACE
   -Wl,--push-state,--no-as-needed,$<TARGET_LINKER_FILE:Onset::cxx_shared>,--pop-state)

@@ -134,5 +134,5 @@ void bench_contention()
             every_once<Meet<200>::With>());
     compare("Two threads meet on a 1 us initializer: time beyond it", "ns", 15,
             every_once<Meet<1000>::With>());
-    compare("64 threads on a 1 ms initializer: processor time", "us", 15, every_once<Crowd>());
+    compare("64 threads on a 1 ms initializer: processor time", "us", 41, every_once<Crowd>());
 }

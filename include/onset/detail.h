@@ -32,10 +32,10 @@
 #ifdef __cplusplus
 
 extern "C++" {
-template <class T> struct onset_unqualified_ {
+template <class T> struct onset_without_const_ {
     typedef T type;
 };
-template <class T> struct onset_unqualified_<const T> {
+template <class T> struct onset_without_const_<const T> {
     typedef T type;
 };
 /* The size of a result tells which overload an argument picks. */
@@ -46,9 +46,10 @@ char (&onset_is_function_(decltype(nullptr)))[2];
 #define ONSET_NULL_ nullptr
 #define ONSET_CAST_(T, pointer) static_cast<T>(pointer)
 #define ONSET_ASSERT_ static_assert
-#define ONSET_UNQUALIFIED_(T) typename onset_unqualified_<T>::type
+#define ONSET_ADDRESS_(object) const_cast<void *>(static_cast<const volatile void *>(&(object)))
+#define ONSET_WITHOUT_CONST_(T) typename onset_without_const_<T>::type
 #define ONSET_IS_PLAIN_(T) __is_trivially_constructible(T)
-#define ONSET_IS_SINGLE_(T) true
+#define ONSET_CAN_DROP_CONST_(T) true
 /* A function of the wrong type fails where its address is converted. */
 #define ONSET_IS_INIT_(T, init) (sizeof(onset_is_function_(init)) == 1)
 #define ONSET_IS_FINI_(T, fini) true
@@ -62,16 +63,22 @@ char (&onset_is_function_(decltype(nullptr)))[2];
 #define ONSET_NULL_ NULL
 #define ONSET_CAST_(T, pointer) ((T)(pointer))
 #define ONSET_ASSERT_ _Static_assert
-/* The comma operator drops qualifiers. */
-#define ONSET_UNQUALIFIED_(T) __typeof__(((void)0, *(__typeof__(T) *)0))
+#define ONSET_ADDRESS_(object) ((void *)(uintptr_t) & (object))
+/* The comma operator drops every qualifier, so it is kept for types that are const. */
+#define ONSET_WITHOUT_CONST_(T) \
+    __typeof__(_Generic((__typeof__(T) *)0, const __typeof__(T) *: ((void)0, *(__typeof__(T) *)0), default: *(__typeof__(T) *)0))
 #define ONSET_IS_PLAIN_(T) 1
-#define ONSET_IS_SINGLE_(T) __builtin_types_compatible_p(T, ONSET_UNQUALIFIED_(T))
+#define ONSET_CAN_DROP_CONST_(T) __builtin_types_compatible_p(T, ONSET_WITHOUT_CONST_(T))
 #define ONSET_IS_DECLARED_(T, name) __builtin_types_compatible_p(__typeof__(*name()), T)
 #define ONSET_IS_CONST_(T, name) _Generic(name(), const __typeof__(T) * : 1, default : 0)
 #define ONSET_ONCE_INIT_(init) _Generic((init), int (*)(void *) : (init))
 #define ONSET_IS_INIT_(T, init) _Generic((init), int (*)(T *) : 1, default : 0)
-#define ONSET_IS_FINI_(T, fini) \
-    _Generic((fini), void (*)(T *) : 1, __typeof__(NULL) : 1, int : 1, default : 0)
+/* A conditional has the type int * only if its other arm is a null pointer constant. */
+#define ONSET_IS_FINI_(T, fini)                              \
+    _Generic(1 ? (int *)0                                    \
+               : _Generic((fini), void (*)(T *) : 0, default \
+                          : (fini)),                         \
+             int * : 1, default : 0)
 #define ONSET_IF_FINI_(T, fini, thunk) _Generic((fini), void (*)(T *) : (thunk), default : NULL)
 
 #endif
@@ -138,31 +145,36 @@ ONSET_INLINE_ bool onset_once_is_done_(const struct onset_once_ *once)
     return __atomic_load_n(&once->word, __ATOMIC_ACQUIRE) == ONSET_ONCE_DONE_;
 }
 
+/* A static guard cannot hold garbage, so it gets the compiler's own, slightly cheaper, test. */
+ONSET_INLINE_ bool onset_static_is_done_(const struct onset_once_ *once)
+{
+    /* Acquire: pairs with the release in onset_guard_publish. */
+    return (__atomic_load_n(&once->word, __ATOMIC_ACQUIRE) & 0xffU) != 0;
+}
+
 #ifdef __cplusplus
 }
 #endif
 
 /* ---- ONSET_STATIC ---- */
 
-#define ONSET_STATIC_(T, name, label, ...)                                             \
-    ONSET_ASSERT_(ONSET_IS_PLAIN_(ONSET_UNQUALIFIED_(T)) && ONSET_IS_SINGLE_(T),       \
-                  #name ": ONSET_STATIC takes a C type that is not an array");         \
-    static ONSET_UNQUALIFIED_(T) name;                                                 \
-    static onset_once_t onset_static_##name;                                           \
-    do {                                                                               \
-        if (ONSET_UNLIKELY_(!onset_once_is_done_(&onset_static_##name)) &&             \
-            onset_once_claim_(&onset_static_##name, label)) {                          \
-            __attribute__((__cleanup__(onset_static_leave_), __unused__))              \
-            onset_once_t *onset_unfinished_##name = &onset_static_##name;              \
-            __typeof__(name) onset_value_##name = __VA_ARGS__;                         \
-            __builtin_memcpy(ONSET_ADDRESS_(name), ONSET_ADDRESS_(onset_value_##name), \
-                             sizeof(__typeof__(name)));                                \
-            onset_unfinished_##name = ONSET_NULL_;                                     \
-            onset_once_done(&onset_static_##name);                                     \
-        }                                                                              \
+#define ONSET_STATIC_(T, name, label, ...)                                              \
+    ONSET_ASSERT_(ONSET_IS_PLAIN_(ONSET_WITHOUT_CONST_(T)) && ONSET_CAN_DROP_CONST_(T), \
+                  #name ": ONSET_STATIC takes a C type, and no const array");           \
+    static ONSET_WITHOUT_CONST_(T) name;                                                \
+    static onset_once_t onset_static_##name;                                            \
+    do {                                                                                \
+        if (ONSET_UNLIKELY_(!onset_static_is_done_(&onset_static_##name)) &&            \
+            onset_once_claim_(&onset_static_##name, label)) {                           \
+            __attribute__((__cleanup__(onset_static_leave_), __unused__))               \
+            onset_once_t *onset_unfinished_##name = &onset_static_##name;               \
+            __typeof__(name) onset_value_##name = __VA_ARGS__;                          \
+            __builtin_memcpy(ONSET_ADDRESS_(name), ONSET_ADDRESS_(onset_value_##name),  \
+                             sizeof(__typeof__(name)));                                 \
+            onset_unfinished_##name = ONSET_NULL_;                                      \
+            onset_once_done(&onset_static_##name);                                      \
+        }                                                                               \
     } while (0)
-
-#define ONSET_ADDRESS_(object) ONSET_CAST_(void *, &(object))
 
 /* ---- File-scope variables ---- */
 

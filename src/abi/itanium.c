@@ -23,10 +23,6 @@ ABI_FUNCTION int __cxa_guard_acquire(onset_once_t *guard);
 ABI_FUNCTION void __cxa_guard_release(onset_once_t *guard);
 ABI_FUNCTION void __cxa_guard_abort(onset_once_t *guard);
 
-/* No other library defines this, so `-u onset_cxx_linked` always pulls in this file. */
-ONSET_API_ extern const bool onset_cxx_linked;
-const bool onset_cxx_linked = true;
-
 ONSET_API_ __attribute__((weak)) void std_terminate(void) __asm__("_ZSt9terminatev");
 
 static void terminate(void)

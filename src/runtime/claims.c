@@ -3,10 +3,16 @@
 #include "port/port.h"
 #include "report.h"
 
+onset_once_t *onset_claims_held(struct onset_thread *thread, size_t index)
+{
+    onset_once_t *guard = onset_claims_guard(thread, index);
+    return guard == onset_claims_hole(thread) ? NULL : guard;
+}
+
 size_t onset_claims_trim(struct onset_thread *self)
 {
     size_t depth = onset_claims_depth(self);
-    while (depth > 0 && !onset_claims_guard(self, depth - 1))
+    while (depth > 0 && onset_claims_guard(self, depth - 1) == onset_claims_hole(self))
         onset_claims_pop(self, --depth);
     return depth;
 }
@@ -48,6 +54,7 @@ void onset_claims_remove(struct onset_thread *thread, onset_once_t *guard)
     if (index == depth)
         return;
     /* Relaxed: a hole publishes nothing. The exchange fails if the owner has reused the entry. */
-    __atomic_compare_exchange_n(&onset_claims_at(thread, index)->guard, &guard, NULL, false,
-                                __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    __atomic_compare_exchange_n(&onset_claims_at(thread, index)->guard, &guard,
+                                onset_claims_hole(thread), false, __ATOMIC_RELAXED,
+                                __ATOMIC_RELAXED);
 }

@@ -27,10 +27,21 @@ static inline size_t onset_claims_depth(struct onset_thread *thread)
     return __atomic_load_n(&thread->depth, __ATOMIC_ACQUIRE);
 }
 
+/* Stands where a claim has ended out of order. It is no guard's address, and unlike NULL it cannot
+   be mistaken for a push that a signal has interrupted. */
+static inline onset_once_t *onset_claims_hole(struct onset_thread *thread)
+{
+    return (onset_once_t *)thread;
+}
+
+/* A guard, a hole, or NULL in the middle of a push or a pop. */
 static inline onset_once_t *onset_claims_guard(struct onset_thread *thread, size_t index)
 {
     return __atomic_load_n(&onset_claims_at(thread, index)->guard, __ATOMIC_ACQUIRE);
 }
+
+/* The guard, or NULL if the entry holds none. */
+onset_once_t *onset_claims_held(struct onset_thread *thread, size_t index);
 
 /* `depth` is the current depth, and there is room for one more. */
 static inline void onset_claims_push(struct onset_thread *self, size_t depth,

@@ -151,10 +151,12 @@ void onset_guard_thread_ends(struct onset_thread *self)
 {
     /* It may have been cancelled asynchronously, in its sleep. */
     onset_ring_forget(self);
-    for (size_t depth; (depth = onset_claims_trim(self)) > 0;) {
-        onset_once_t *guard = onset_claims_guard(self, depth - 1);
+    for (size_t depth; (depth = onset_claims_depth(self)) > 0;) {
+        onset_once_t *guard = onset_claims_held(self, depth - 1);
         if (guard)
             onset_guard_roll_back(guard);
+        else
+            onset_claims_pop(self, depth - 1);
     }
 }
 
@@ -166,7 +168,7 @@ void onset_guard_forked(struct onset_thread *survivor)
         onset_ring_forget(gone);
         for (size_t index = onset_claims_depth(gone); index-- > 0;) {
             /* It may list a guard that it failed to take from the survivor. */
-            onset_once_t *guard = onset_claims_guard(gone, index);
+            onset_once_t *guard = onset_claims_held(gone, index);
             if (guard && !onset_claims_hold(survivor, guard))
                 (void)mark_fresh(guard);
             onset_claims_pop(gone, index);

@@ -1,54 +1,96 @@
 /* The C entry points of the state machine. Built with -fexceptions, so that its cleanup runs
    whatever the caller was built with. */
 #include "guard.h"
+#include "observer.h"
 
 static const struct onset_language language_c = {.terminate = onset_port_abort};
+
+/* Global, so that the note still finds it after link-time optimization. */
+__attribute__((used)) onset_observer_fn *volatile observer __asm__("onset_observer");
+
+#ifdef __ELF__
+__asm__(".pushsection .note.onset, \"a\", %note\n"
+        ".balign 4\n"
+        ".long 6, 4, " ONSET_QUOTE_VALUE_(ONSET_NOTE_OBSERVER) "\n"
+                                                               ".asciz \"" ONSET_NOTE_NAME "\"\n"
+                                                               ".balign 4\n"
+                                                               ".long onset_observer - .\n"
+                                                               ".popsection");
+#endif
+
+static inline void observe(enum onset_event event, const onset_once_t *once)
+{
+    if (ONSET_UNLIKELY_(observer))
+        observer(event, once, NULL);
+}
+
+__attribute__((noinline)) static bool claim_observed(onset_once_t *once, const char *label)
+{
+    observer(ONSET_EVENT_WANTED, once, label);
+    bool claimed = onset_guard_claim(once, label, &language_c);
+    observe(claimed ? ONSET_EVENT_CLAIMED : ONSET_EVENT_FOUND_DONE, once);
+    return claimed;
+}
+
+static inline bool claim(onset_once_t *once, const char *label)
+{
+    if (ONSET_UNLIKELY_(observer))
+        return claim_observed(once, label);
+    return onset_guard_claim(once, label, &language_c);
+}
+
+static inline void publish(onset_once_t *once)
+{
+    observe(ONSET_EVENT_PUBLISHING, once);
+    onset_guard_publish(once);
+}
+
+static void roll_back(void *once)
+{
+    observe(ONSET_EVENT_ROLLING_BACK, once);
+    onset_guard_roll_back(once);
+}
 
 struct attempt {
     onset_once_t *unfinished;
     struct onset_port_cancel_hook on_cancel;
 };
 
-static void roll_back_cancelled(void *once)
-{
-    onset_guard_roll_back(once);
-}
-
 static inline void leave(struct attempt *attempt)
 {
     onset_port_pop_cancel_hook(&attempt->on_cancel);
     if (ONSET_UNLIKELY_(attempt->unfinished))
-        onset_guard_roll_back(attempt->unfinished);
+        roll_back(attempt->unfinished);
 }
 
 int onset_once_run_(onset_once_t *once, int (*init)(void *), void *arg, const char *label)
 {
-    if (!onset_guard_claim(once, label, &language_c))
+    if (!claim(once, label))
         return 0;
 
     __attribute__((cleanup(leave))) struct attempt attempt = {.unfinished = once};
-    onset_port_push_cancel_hook(&attempt.on_cancel, roll_back_cancelled, once);
+    onset_port_push_cancel_hook(&attempt.on_cancel, roll_back, once);
     int error = init(arg);
     if (ONSET_LIKELY_(error == 0)) {
         attempt.unfinished = NULL;
-        onset_guard_publish(once);
+        publish(once);
     }
     return error;
 }
 
 bool onset_once_claim_(onset_once_t *once, const char *label)
 {
-    return onset_guard_claim(once, label, &language_c);
+    return claim(once, label);
 }
 
 void onset_once_done(onset_once_t *once)
 {
-    onset_guard_publish(once);
+    publish(once);
 }
 
 void onset_once_abort(onset_once_t *once)
 {
-    onset_guard_roll_back(once);
+    roll_back(once);
 }
 
 enum onset_state onset_once_state(const onset_once_t *once)

@@ -36,7 +36,7 @@ static void add_chain(struct onset_text *text, struct onset_thread *thread,
     onset_text_end_line(text);
 
     for (size_t index = first + 1; index < thread->frozen_depth; index++) {
-        if (!onset_claims_guard(thread, index))
+        if (!onset_claims_held(thread, index))
             continue;
         onset_text_add(text, "    which is initializing ");
         add_claim(text, thread, index);

@@ -20,7 +20,7 @@ enum {
 };
 
 struct onset_claim {
-    onset_once_t *guard; /* NULL: unused, or ended by another thread */
+    onset_once_t *guard; /* read through onset_claims_guard */
     const char *label;   /* NULL: a report looks for the guard's symbol */
 };
 

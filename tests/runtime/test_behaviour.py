@@ -78,6 +78,7 @@ class Behaviour(TestCase):
         self.run_suite(build_suite(cc, cxx, ["-fsanitize=thread"], libraries),
                        env={"TSAN_OPTIONS": "atexit_sleep_ms=0"},
                        skip={"^childs_thread": "ThreadSanitizer cannot start threads after a fork",
+                             "^last_key": "ThreadSanitizer forgets a thread in the last round",
                              "^main_thread_may": "ThreadSanitizer cannot join the main thread"})
 
     def test_thread_sanitizer_in_the_runtime(self):

@@ -62,6 +62,7 @@ class Linking(TestCase):
         archive = static("onset-cxx")
         for flags in (shared("onset-cxx"), ["-lstdc++", *archive], ["-static", *archive],
                       ["-static-libstdc++", *archive], ["-fsanitize=thread", *archive],
+                      ["-fuse-ld=mold", "-static", *archive],
                       *([f"-fuse-ld={linker}", "-Wl,--gc-sections", *archive]
                         for linker in ("gold", "lld", "mold"))):
             with self.subTest(flags=flags):

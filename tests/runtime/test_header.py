@@ -30,6 +30,7 @@ WRONG = [
     "ONSET_LAZY(int, v, init, drops_long);",
     "ONSET_LAZY(int, v, init, drops_any);",
     "ONSET_LAZY(int, v, NULL, NULL);",
+    "ONSET_LAZY(int, v, init, (void *)fini);",
     "ONSET_CONST(int, v, takes_long);",
     "ONSET_DECLARE_LAZY(long, v); ONSET_DEFINE_LAZY(int, v, init, fini);",
     "ONSET_DECLARE_LAZY(int, v); ONSET_DEFINE_THREAD_LOCAL(int, v, init, fini);",
@@ -63,6 +64,11 @@ class Header(TestCase):
             for code in WRONG:
                 with self.subTest(dialect=dialect, code=code):
                     self.assertFalse(compiles(dialect, code))
+
+    def test_static_keeps_qualifiers_other_than_const(self):
+        for dialect, kind in itertools.product(DIALECTS[:4], ("_Atomic long", "volatile long")):
+            self.assertTrue(compiles(dialect, f"""void f(void) {{ ONSET_STATIC({kind}, v, 1);
+                _Static_assert(_Generic(&v, {kind} *: 1, default: 0), ""); }}"""), dialect)
 
     def test_cxx_types_with_constructors_do_not_compile(self):
         for code in ("ONSET_LAZY(S, v, make, NULL);", "void f() { ONSET_STATIC(S, v, S()); }"):

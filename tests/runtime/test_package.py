@@ -3,7 +3,7 @@ import re
 import shutil
 
 from test_header import EXPECTED
-from toolchain import FIXTURES, PREFIX, TestCase, check, new_folder, run
+from toolchain import FIXTURES, PREFIX, TestCase, build, check, new_folder, run
 
 C_SOURCES = [FIXTURES / "every_macro.c", FIXTURES / "every_macro_user.c"]
 
@@ -41,6 +41,11 @@ class Package(TestCase):
         for arguments in ([*flags, *inputs], [*inputs, *flags]):
             check("g++", "-Wl,--as-needed", *arguments, "-o", out / "program")
             self.assert_aborts(run(out / "program"), "recursive")
+
+    def test_pkg_config_for_cxx_covers_plugins(self):
+        plugin = build("g++", "-shared", "-fPIC", FIXTURES / "recursive.cpp")
+        host = build("gcc", FIXTURES / "plugin_host.c", *self.flags("onset-cxx"))
+        self.assert_aborts(run(host, plugin, "_Z7recursev"), "recursive")
 
     def test_libraries_keep_to_themselves(self):
         for name in ("onset", "onset-cxx"):

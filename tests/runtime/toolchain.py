@@ -52,7 +52,7 @@ def build(compiler, *arguments, output="program", prefix=PREFIX):
 
 
 def static(name, prefix=PREFIX):
-    force = ["-Wl,-u,onset_cxx_linked"] if name == "onset-cxx" else []
+    force = [f"{prefix}/lib/onset-cxx.o"] if name == "onset-cxx" else []
     return [*force, f"{prefix}/lib/lib{name}.a"]
 
 

@@ -104,3 +104,40 @@ SCENARIO_DIES(child_still_sees_recursion, EACH_FORM, SIGABRT, "^onset: recursive
     in_initializer = fork_and_reenter;
     use(ALPHA);
 }
+
+static int init_churned(int *value)
+{
+    *value = 1;
+    return 0;
+}
+
+static void fini_churned(int *value)
+{
+    *value = 0;
+}
+
+ONSET_LAZY(int, churned, init_churned, fini_churned);
+ONSET_LAZY(int, childs, init_churned, fini_churned);
+
+static void *register_teardowns(void *unused)
+{
+    for (int count = 0; count < 100000; count++) {
+        churned();
+        ONSET_RESET(churned);
+    }
+    sem_post(&entered);
+    return unused;
+}
+
+SCENARIO(fork_does_not_cut_off_a_registration, 0)
+{
+    use(ALPHA);
+    pthread_t thread = start(register_teardowns, NULL);
+    for (int forks = 0; forks < 200 && sem_trywait(&entered) != 0; forks++) {
+        pid_t child = fork();
+        if (child == 0)
+            _exit(*childs() != 1);
+        expect_success(child);
+    }
+    join(thread);
+}

@@ -2,6 +2,7 @@
 #include "scenario.h"
 
 #include <errno.h>
+#include <limits.h>
 
 struct named {
     const char *name;
@@ -188,4 +189,71 @@ SCENARIO_PRINTS(main_thread_may_end_first, 0, "own_base own_other base ")
     own_base();
     pthread_detach(start(exit_after_main, &main_thread));
     pthread_exit(NULL);
+}
+
+static void *use_own_other(void *unused)
+{
+    own_other();
+    return unused;
+}
+
+NAMED(ONSET_THREAD_LOCAL, own_user, base(), say_name);
+
+static void use_own_user(void)
+{
+    own_user();
+}
+
+SCENARIO_PRINTS(late_thread_local_dies_before_what_it_used, 0, "own_other end own_user base ")
+{
+    join(start(use_own_other, NULL));
+    base();
+    atexit(use_own_user);
+}
+
+static void use_alpha_while_dying(struct named *object)
+{
+    use(ALPHA);
+    say_name(object);
+}
+
+NAMED(ONSET_THREAD_LOCAL, own_retrier, 0, use_alpha_while_dying);
+
+static void exit_from_first_attempt(enum variable variable)
+{
+    if (attempts(variable) == 1) {
+        own_retrier();
+        pthread_exit(NULL);
+    }
+}
+
+SCENARIO_PRINTS(fini_can_retry_what_its_thread_abandoned, EACH_FORM | SHARED, "own_retrier end ")
+{
+    in_initializer = exit_from_first_attempt;
+    join(start(use_alpha, NULL));
+}
+
+static pthread_key_t lingering;
+
+static void use_in_last_round(void *rounds)
+{
+    if (++*(int *)rounds < PTHREAD_DESTRUCTOR_ITERATIONS)
+        pthread_setspecific(lingering, rounds);
+    else
+        use(BETA);
+}
+
+static void *linger(void *rounds)
+{
+    pthread_setspecific(lingering, rounds);
+    return NULL;
+}
+
+SCENARIO_PRINTS(last_key_destructor_does_not_spoil_the_next_thread, 0, "own_other end ")
+{
+    int rounds = 0;
+    use(ALPHA);
+    pthread_key_create(&lingering, use_in_last_round);
+    join(start(linger, &rounds));
+    join(start(use_own_other, NULL));
 }

@@ -1,47 +1,13 @@
-/* Gives each thread a slot, and learns from libc when threads end or are left behind by a fork. */
+/* Gives each thread a slot, and learns from libc when the thread ends. */
+#include "fork.h"
 #include "guard.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <unistd.h>
 
 static struct onset_process process;
 
-/* ---- Fork ---- */
-
 static struct onset_slot *own_slot(void);
-
-static void recover_in_child(struct onset_slot *survivor)
-{
-    survivor->forking_from = 0;
-    onset_guard_forked(&survivor->thread);
-    for (struct onset_slot *slot = NULL; (slot = onset_slots_next(slot));) {
-        /* Relaxed: the child has one thread. A needless write would copy the page. */
-        if (slot != survivor && __atomic_load_n(&slot->owner, __ATOMIC_RELAXED))
-            onset_slots_free(slot);
-    }
-}
-
-static void before_fork(void)
-{
-    own_slot()->forking_from = getpid();
-}
-
-static void after_fork(void)
-{
-    /* In the child, own_slot has recovered by the time that it returns. */
-    own_slot()->forking_from = 0;
-}
-
-static void watch_forks(void)
-{
-    static bool watching;
-    /* Threads that race here all register, which is harmless. Waiting for the first would not be:
-       a fork could cut it off. Acquire and release pair with each other. */
-    if (!__atomic_load_n(&watching, __ATOMIC_ACQUIRE) &&
-        pthread_atfork(before_fork, after_fork, after_fork) == 0)
-        __atomic_store_n(&watching, true, __ATOMIC_RELEASE);
-}
 
 /* ---- The end of a thread ---- */
 
@@ -67,30 +33,56 @@ static void rerun_glibcs_list(void)
 #endif
 }
 
+/* Negative if there is none. */
+static long load_exit_key(void)
+{
+    /* Acquire: pairs with the release in watch_thread. */
+    return __atomic_load_n(&exit_key, __ATOMIC_ACQUIRE);
+}
+
+static void set_watched(struct onset_slot *slot)
+{
+    long key = load_exit_key();
+    if (key >= 0)
+        pthread_setspecific((pthread_key_t)key, slot);
+}
+
 static void thread_ends(void *argument)
 {
     struct onset_slot *slot = argument;
+    set_watched(slot); /* libc has cleared the key, and the slot would look stale */
     onset_guard_thread_ends(&slot->thread);
     if (slot->newest_cleanup)
         rerun_glibcs_list();
     run_cleanups(slot);
+    set_watched(NULL);
     onset_slots_free(slot);
 }
 
+/* It may call malloc, and a replacement may come back to own_slot. */
 static void watch_thread(struct onset_slot *slot)
 {
-    /* Acquire and release pair with each other, and pass on the key's creation. */
-    long key = __atomic_load_n(&exit_key, __ATOMIC_ACQUIRE);
-    pthread_key_t created;
-    if (key == KEY_MISSING && pthread_key_create(&created, thread_ends) == 0) {
-        if (__atomic_compare_exchange_n(&exit_key, &key, (long)created, false, __ATOMIC_ACQ_REL,
-                                        __ATOMIC_ACQUIRE))
-            key = (long)created;
-        else
-            pthread_key_delete(created);
-    }
-    if (key >= 0)
-        pthread_setspecific((pthread_key_t)key, slot);
+    int saved_errno = errno;
+    slot->being_watched = true;
+    slot->newest_cleanup = NULL;
+    long missing = KEY_MISSING;
+    pthread_key_t key;
+    /* Release: passes the key's creation on to load_exit_key. */
+    if (load_exit_key() == KEY_MISSING && pthread_key_create(&key, thread_ends) == 0 &&
+        !__atomic_compare_exchange_n(&exit_key, &missing, (long)key, false, __ATOMIC_RELEASE,
+                                     __ATOMIC_RELAXED))
+        pthread_key_delete(key);
+    set_watched(slot);
+    onset_fork_watch();
+    slot->being_watched = false;
+    errno = saved_errno;
+}
+
+/* A thread that took its slot after its last key destructors leaves it to the next on its stack. */
+static bool is_stale(const struct onset_slot *slot)
+{
+    long key = load_exit_key();
+    return key >= 0 && !slot->being_watched && pthread_getspecific((pthread_key_t)key) != slot;
 }
 
 /* A plugin that holds a static copy takes thread_ends away with it. libc drops fork handlers by
@@ -118,7 +110,7 @@ static void thread_calls_exit(void *unused)
 static void clean_up_at_exit(bool first)
 {
     if (!__atomic_exchange_n(&exit_handler_pending, true, __ATOMIC_RELAXED) || first)
-        (void)__cxa_atexit(thread_calls_exit, NULL, &onset_module_);
+        onset_fork_safe_at_exit(thread_calls_exit, NULL, &onset_module_);
 }
 
 /* ---- The registry ---- */
@@ -128,16 +120,13 @@ static struct onset_slot *own_slot(void)
     uintptr_t identity = onset_thread_identity();
     struct onset_slot *slot = onset_slots_find(identity);
     if (!slot) {
-        /* The hooks may call malloc, and a replacement may come back here. It finds the slot. */
-        int saved_errno = errno;
         slot = onset_slots_take(identity);
         watch_thread(slot);
-        watch_forks();
-        errno = saved_errno;
+    } else if (is_stale(slot)) {
+        watch_thread(slot);
     }
     /* Here, because other fork handlers may run before ours and use a variable. */
-    if (slot->forking_from && slot->forking_from != getpid())
-        recover_in_child(slot);
+    onset_fork_recover(slot);
     return slot;
 }
 
@@ -146,5 +135,6 @@ const struct onset_registry onset_registry_v1 = {
     .process = &process,
     .own_slot = own_slot,
     .next_slot = onset_slots_next,
+    .at_exit = onset_fork_safe_at_exit,
     .clean_up_at_exit = clean_up_at_exit,
 };

@@ -13,6 +13,7 @@ struct onset_registry {
     struct onset_process *process;
     struct onset_slot *(*own_slot)(void);
     struct onset_slot *(*next_slot)(struct onset_slot *previous);
+    void (*at_exit)(void (*run)(void *), void *argument, void *module);
     /* Has exit run the exiting thread's cleanups: at some point, or before any handler so far. */
     void (*clean_up_at_exit)(bool first);
 };

@@ -99,6 +99,9 @@ void onset_slots_free(struct onset_slot *slot)
     slot->newest_cleanup = NULL;
     slot->unloading_module = NULL;
     slot->forking_from = 0;
+    slot->being_watched = false;
+    /* Relaxed: the thread has ended, and registers nothing. */
+    __atomic_store_n(&slot->registering, false, __ATOMIC_RELAXED);
     /* Release: pairs with the acquire in onset_slots_take. */
     __atomic_store_n(&slot->owner, 0, __ATOMIC_RELEASE);
 }

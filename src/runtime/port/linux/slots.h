@@ -20,6 +20,8 @@ struct onset_slot {
     struct onset_cleanup_ *newest_cleanup; /* see teardown.c */
     void *unloading_module;
     pid_t forking_from; /* the parent's id, while this thread is inside fork */
+    bool registering;   /* it is inside __cxa_atexit */
+    bool being_watched; /* it is inside watch_thread */
 };
 
 extern struct onset_slot onset_first_table[1 << ONSET_FIRST_TABLE_BITS];

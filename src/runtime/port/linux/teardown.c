@@ -6,9 +6,10 @@
  * ends or calls exit. On musl that is the whole mechanism. On glibc it catches the thread-locals
  * that are created after glibc has run its list.
  */
-#include "port/port.h"
+#include "guard.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 static void run_at_unload(void *argument)
 {
@@ -23,7 +24,7 @@ static void run_at_unload(void *argument)
 void onset_port_at_unload(struct onset_cleanup_ *cleanup)
 {
     int saved_errno = errno;
-    (void)__cxa_atexit(run_at_unload, cleanup, cleanup->module);
+    onset_registry()->at_exit(run_at_unload, cleanup, cleanup->module);
 #ifndef __GLIBC__
     /* Thread-locals die before any static. */
     onset_registry()->clean_up_at_exit(true);
@@ -44,6 +45,8 @@ void onset_port_cancel_at_thread_exit(struct onset_cleanup_ *cleanup)
 static void run_at_thread_exit(void *argument)
 {
     struct onset_cleanup_ *cleanup = argument;
+    /* This comes before the key destructors, and a fini may need what the thread has abandoned. */
+    onset_guard_thread_ends(onset_port_self());
     onset_port_cancel_at_thread_exit(cleanup);
     cleanup->run(cleanup);
 }
@@ -60,7 +63,9 @@ void onset_port_at_thread_exit(struct onset_cleanup_ *cleanup)
     int saved_errno = errno;
     cleanup->older = slot->newest_cleanup;
     slot->newest_cleanup = cleanup;
-    onset_registry()->clean_up_at_exit(false);
+    /* It may be inside exit already. Only the main thread gets an entry each time: the others are
+       too many, and seldom the ones that exit. */
+    onset_registry()->clean_up_at_exit(onset_port_thread_number() == (unsigned long)getpid());
 #ifdef __GLIBC__
     (void)__cxa_thread_atexit_impl(run_at_thread_exit, cleanup, cleanup->module);
 #endif
