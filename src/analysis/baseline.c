@@ -151,7 +151,7 @@ static bool parse_line(struct parser *parser, char *line, GError **error)
     if (!*line)
         return fail(error, "expected '%s FILE NAME', with - where there is no file", kind->name);
     struct baseline_entry *entry = add_entry(parser->baseline, kind, text_escape(place, ""),
-                                             g_strdelimit(g_strdup(line), "\t", ' '));
+                                             text_escape(g_strdelimit(line, "\t", ' '), ""));
     entry->comments_above = take_comments(parser);
     entry->comment_beside = g_steal_pointer(&comment);
     entry->line = parser->line;

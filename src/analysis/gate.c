@@ -69,8 +69,7 @@ static void add_binary(struct gate *gate, struct binary *binary)
     for (unsigned i = 0; i < binary->finalizers->len; i++) {
         const struct routine *routine = binary->finalizers->pdata[i];
         if (!routine->toolchain)
-            add(gate, "destructor", place_of(binary, routine),
-                routine->symbol ? routine->name : "(unnamed)",
+            add(gate, "destructor", place_of(binary, routine), lasting_name(routine),
                 (struct gate_subject){binary, NULL, routine});
     }
 }

@@ -76,6 +76,17 @@ static void claim(struct collector *collector, struct touch *touch, const struct
     }
 }
 
+static struct touch *note_guard(struct collector *collector, struct variable *variable,
+                                const struct effect *effect)
+{
+    struct touch *touch = touch_for(collector, variable);
+    if (touch->site_count == 0)
+        add_site(collector, touch, effect);
+    if (!touch->order)
+        touch->order = collector->now;
+    return touch;
+}
+
 static bool has_constant_at(const struct binary *binary, struct range place)
 {
     const uint8_t *bytes = image_bytes(binary->image, place.start, place.size);
@@ -111,8 +122,7 @@ static void observe_access(struct collector *collector, const struct effect *eff
     }
     struct touch *touch = touch_for(collector, extent->variable);
     if (extent->guard) {
-        touch->guard_stored = true;
-        claim(collector, touch, effect, CLAIM_POSSIBLE);
+        note_guard(collector, extent->variable, effect)->guard_stored = true;
     } else if (effect->kind == EFFECT_STORE) {
         claim(collector, touch, effect, claim_of_store(collector, touch, effect));
         touch->stored = true;
@@ -150,8 +160,9 @@ static void observe_registration(struct collector *collector, const struct effec
             return;
         /* A class without members has nothing to store, but its constructor can still do work. */
         bool empty = variable->range.size == 1 && collector->unexplained_work;
-        if (empty || touch->claim > CLAIM_POSSIBLE ||
-            (touch->claim && !touch->guard_called && !touch->guard_stored))
+        /* GCC registers a reference's temporary before it constructs it. */
+        bool temporary = extent && extent->temporary;
+        if (empty || temporary || touch->claim)
             touch->claim = CLAIM_PROVEN;
         touch->registered_at = touch->order = collector->now;
         add_site(collector, touch, effect);
@@ -236,15 +247,14 @@ static void observe_call(struct collector *collector, const struct effect *effec
         observe_registration(collector, effect);
     } else if (callee && is_part(collector, effect)) {
         enter(collector, effect, true);
-    } else if (extent && extent->variable && extent->guard) {
-        struct touch *touch = touch_for(collector, extent->variable);
-        touch->guard_called = true;
-        claim(collector, touch, effect, CLAIM_POSSIBLE);
+    } else if (extent && extent->variable && extent->guard &&
+               (role == ROLE_GUARD || !callee || !callee->name)) {
+        note_guard(collector, extent->variable, effect)->guard_called = true;
     } else if (role != ROLE_GUARD && role != ROLE_NO_RETURN) {
         collector->unexplained_work = true;
         if (!collector->outer_site)
             g_array_append_val(collector->activity->calls, effect->site);
-        if (extent && extent->variable && !extent->variable->read_only) {
+        if (extent && !extent->guard && !extent->variable->read_only) {
             struct touch *touch = touch_for(collector, extent->variable);
             claim(collector, touch, effect, claim_of_call(collector, touch, effect));
         }

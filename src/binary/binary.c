@@ -133,6 +133,8 @@ void binary_locate(struct binary *binary, struct variable *variable)
         near = variable->initializer->address;
     struct definition *definition = definitions_find(binary->debug, variable->range.start, near,
                                                      variable->scope == SCOPE_FUNCTION);
+    if (!definition && variable->read_only)
+        definition = definitions_named(binary->debug, variable->name);
     /* Clang describes a static member by its declaration alone, but its code knows better. */
     if (variable->site && (!definition || definition->declared_in_class))
         variable->location = statement_at(binary->debug, &binary->code, variable->site).location;
@@ -140,7 +142,7 @@ void binary_locate(struct binary *binary, struct variable *variable)
         return;
     if (variable->location.line == 0 || variable->guard)
         variable->location = definition_location(binary->debug, definition);
-    if (name_is_mangled(variable->symbol) || variable->macro)
+    if (name_is_mangled(variable->symbol) || (variable->macro && !definition->function))
         return;
     if (definition->function && !strstr(variable->name, "::"))
         variable->name =

@@ -43,6 +43,7 @@ struct extent {
     struct range range;
     struct variable *variable; /* NULL for a __tls_guard, which serves a whole source file */
     bool guard;
+    bool temporary; /* which the variable, a reference, keeps alive */
 };
 
 enum { NO_PRIORITY = -1 };

@@ -15,7 +15,9 @@ static const struct {
 } roles[] = {
     {"_GLOBAL__sub_I", ROLE_INITIALIZER_PART},
     {"_GLOBAL__I", ROLE_INITIALIZER_PART},
+    {"_GLOBAL__sub_D", ROLE_INITIALIZER_PART},
     {"_sub_I_", ROLE_INITIALIZER_PART},
+    {"_sub_D_", ROLE_INITIALIZER_PART},
     {"_Z41__static_initialization_and_destruction_", ROLE_INITIALIZER_PART},
     {"__static_initialization_and_destruction_", ROLE_INITIALIZER_PART},
     {"__cxx_global_var_init", ROLE_INITIALIZER_PART},

@@ -32,6 +32,7 @@ struct debug_info *debug_info_new(const struct image *image, struct relocations 
     debug->paths = g_hash_table_new(NULL, NULL);
     debug->definition_by_entry = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     debug->definition_by_address = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    debug->definition_by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     debug->namespace_by_entry = g_hash_table_new(NULL, NULL);
     debug->function_by_address = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
     debug->statements_by_function =
@@ -46,6 +47,7 @@ void debug_info_free(struct debug_info *debug)
     g_hash_table_unref(debug->statements_by_function);
     g_hash_table_unref(debug->function_by_address);
     g_hash_table_unref(debug->namespace_by_entry);
+    g_hash_table_unref(debug->definition_by_name);
     g_hash_table_unref(debug->definition_by_address);
     g_hash_table_unref(debug->definition_by_entry);
     g_hash_table_unref(debug->paths);

@@ -34,7 +34,8 @@ struct debug_info {
 
     /* Filled by definitions.c. */
     enum depth indexed; /* every unit is, at least this deep */
-    GHashTable *definition_by_entry, *definition_by_address, *namespace_by_entry;
+    GHashTable *definition_by_entry, *definition_by_address, *definition_by_name;
+    GHashTable *namespace_by_entry;  /* of declarations */
     GHashTable *function_by_address; /* to its Dwarf_Die */
     /* Filled by statements.c. */
     GHashTable *statements_by_function;

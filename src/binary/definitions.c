@@ -48,8 +48,11 @@ static uint64_t address_of(struct debug_info *debug, Dwarf_Die *entry)
         dwarf_formaddr(&indexed, &address) != 0)
         dwarf_formudata(&indexed, &address);
     uint8_t second = count > 1 ? steps[1].atom : DW_OP_nop;
-    if (second == DW_OP_form_tls_address || second == DW_OP_GNU_push_tls_address)
-        return TLS_BASE + address;
+    if (second == DW_OP_form_tls_address || second == DW_OP_GNU_push_tls_address) {
+        /* In split DWARF, GCC gives an address in the template instead of an offset. */
+        bool is_offset = image_section_at(debug->image, TLS_BASE + address);
+        return TLS_BASE + address - (is_offset ? 0 : debug->image->tls_template);
+    }
     /* A pointer that is known to hold an address is not the variable at that address. */
     if (second == DW_OP_stack_value || second == DW_OP_plus_uconst)
         return 0;
@@ -89,6 +92,15 @@ static struct definition *original_definition(const struct walk *walk, Dwarf_Die
     return g_hash_table_lookup(walk->debug->definition_by_entry, origin.addr);
 }
 
+/* GCC gives a constant in a namespace its value and no address, even if it has one. */
+static void note_by_name(const struct walk *walk, struct definition *definition)
+{
+    const char *name = dwarf_diename(&definition->entry);
+    if (name && !g_str_has_prefix(definition->namespace, "std::"))
+        g_hash_table_insert(walk->debug->definition_by_name,
+                            g_strconcat(definition->namespace, name, NULL), definition);
+}
+
 static void visit_variable(const struct walk *walk, Dwarf_Die *entry)
 {
     struct debug_info *debug = walk->debug;
@@ -103,8 +115,10 @@ static void visit_variable(const struct walk *walk, Dwarf_Die *entry)
     struct definition *definition = original_definition(walk, entry);
     if (!definition)
         definition = add_definition(walk, entry);
-    if (!address)
+    if (!address) {
+        note_by_name(walk, definition);
         return;
+    }
     definition->address = address;
     if (!g_hash_table_contains(debug->definition_by_address, &address))
         g_hash_table_insert(debug->definition_by_address, g_memdup2(&address, sizeof address),
@@ -206,6 +220,11 @@ struct definition *definitions_find(struct debug_info *debug, uint64_t address, 
     if (!g_hash_table_contains(debug->definition_by_address, &address))
         index_all(debug, DEPTH_FUNCTIONS);
     return g_hash_table_lookup(debug->definition_by_address, &address);
+}
+
+struct definition *definitions_named(struct debug_info *debug, const char *name)
+{
+    return g_hash_table_lookup(debug->definition_by_name, name);
 }
 
 struct location definition_location(struct debug_info *debug, struct definition *definition)

@@ -22,6 +22,9 @@ void definitions_index(struct debug_info *debug, struct unit *unit, enum depth d
 struct definition *definitions_find(struct debug_info *debug, uint64_t address, uint64_t near,
                                     bool in_function);
 
+/* A definition with that qualified name and no address, among the units indexed so far. */
+struct definition *definitions_named(struct debug_info *debug, const char *name);
+
 /* The last definition of `unit` at or before `location` in the same file, or NULL. *alone tells
  * whether it has its line to itself. */
 struct definition *definitions_before(struct debug_info *debug, struct unit *unit,

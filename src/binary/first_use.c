@@ -95,15 +95,14 @@ static void read_init_functions(struct hunt *hunt)
         if (image_is_x86_64(binary->image))
             examine(hunt, symbol->range.start);
     }
-    for (unsigned i = 0; i < binary->variables->len; i++) {
+    for (unsigned i = 0; !image_is_x86_64(binary->image) && i < binary->variables->len; i++) {
         struct variable *variable = binary->variables->pdata[i];
         if (!variable->thread_local || variable->scope == SCOPE_FUNCTION || variable->macro)
             continue;
         g_autofree char *stem = name_as_mangled(variable->symbol);
-        if (g_hash_table_contains(wrapped, stem) && !variable->destructor)
+        if (g_hash_table_contains(wrapped, stem))
             variable->init = INIT_FIRST_USE;
-        variable->uncertain |=
-            !image_is_x86_64(binary->image) && (any || g_hash_table_size(hunt->open_guards) > 0);
+        variable->uncertain |= any || g_hash_table_size(hunt->open_guards) > 0;
     }
 }
 

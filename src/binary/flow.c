@@ -279,9 +279,11 @@ static bool merge(const struct code *code, struct state *into, const struct stat
     bool conflict = false;
     for (int i = 0; i < REGISTER_COUNT; i++) {
         struct value *ours = &into->registers[i], theirs = from->registers[i];
-        if (i == RSP || (ours->kind == theirs.kind && ours->number == theirs.number))
+        /* Paths may agree on a small number only because loops are not followed round. */
+        bool counter = ours->kind == VALUE_NUMBER && ours->number <= UINT16_MAX;
+        if (i == RSP || (ours->kind == theirs.kind && ours->number == theirs.number && !counter))
             continue;
-        conflict |= flow_address(code, *ours) && flow_address(code, theirs);
+        conflict |= !counter && flow_address(code, *ours) && flow_address(code, theirs);
         *ours = unknown;
     }
     into->mark = into->mark == from->mark ? into->mark : 0;

@@ -59,23 +59,43 @@ static void split_blocks(struct graph *graph, struct code *code)
     }
 }
 
+static bool reaches_exit(const struct block *blocks, uint32_t index)
+{
+    return index != NO_BLOCK && blocks[index].reaches_exit;
+}
+
+/* What is visited first comes last in the order, so a loop's exit is visited before its body. */
+static uint32_t unseen_child(const struct block *blocks, const struct block *block,
+                             const bool *seen)
+{
+    bool next_first = reaches_exit(blocks, block->next) && !reaches_exit(blocks, block->taken);
+    uint32_t children[] = {next_first ? block->next : block->taken,
+                           next_first ? block->taken : block->next};
+    for (size_t i = 0; i < G_N_ELEMENTS(children); i++)
+        if (children[i] != NO_BLOCK && !seen[children[i]])
+            return children[i];
+    return NO_BLOCK;
+}
+
 /* Appends what `root` reaches in reverse postorder, without recursion: functions can be huge. */
 static void order_from(struct graph *graph, uint32_t root, bool *seen, uint32_t *stack)
 {
-    const struct block *blocks = (const struct block *)graph->blocks->data;
+    struct block *blocks = (struct block *)graph->blocks->data;
     uint32_t first = graph->order->len, depth = 0;
-    seen[root] = true;
+    blocks[root].root = seen[root] = true;
     stack[depth++] = root;
     while (depth > 0) {
-        const struct block *block = &blocks[stack[depth - 1]];
-        uint32_t child =
-            block->taken != NO_BLOCK && !seen[block->taken] ? block->taken : block->next;
-        if (child != NO_BLOCK && !seen[child]) {
+        struct block *block = &blocks[stack[depth - 1]];
+        uint32_t child = unseen_child(blocks, block, seen);
+        if (child != NO_BLOCK) {
             seen[child] = true;
             stack[depth++] = child;
-        } else {
-            g_array_append_val(graph->order, stack[--depth]);
+            continue;
         }
+        block->reaches_exit = (block->next == NO_BLOCK && block->taken == NO_BLOCK) ||
+                              reaches_exit(blocks, block->next) ||
+                              reaches_exit(blocks, block->taken);
+        g_array_append_val(graph->order, stack[--depth]);
     }
     uint32_t *order = (uint32_t *)graph->order->data;
     for (uint32_t low = first, high = graph->order->len - 1; low < high; low++, high--) {
@@ -83,6 +103,16 @@ static void order_from(struct graph *graph, uint32_t root, bool *seen, uint32_t 
         order[low] = order[high];
         order[high] = swapped;
     }
+}
+
+static void order_blocks(struct graph *graph)
+{
+    g_autofree bool *seen = g_new0(bool, graph->blocks->len);
+    g_autofree uint32_t *stack = g_new(uint32_t, graph->blocks->len);
+    g_array_set_size(graph->order, 0);
+    for (uint32_t i = 0; i < graph->blocks->len; i++)
+        if (!seen[i])
+            order_from(graph, i, seen, stack);
 }
 
 void graph_build(struct graph *graph, struct code *code, struct range function)
@@ -98,14 +128,9 @@ void graph_build(struct graph *graph, struct code *code, struct range function)
         g_array_append_val(graph->instructions, step);
     split_blocks(graph, code);
 
-    g_autofree bool *seen = g_new0(bool, graph->blocks->len);
-    g_autofree uint32_t *stack = g_new(uint32_t, graph->blocks->len);
-    for (uint32_t i = 0; i < graph->blocks->len; i++) {
-        if (!seen[i]) {
-            g_array_index(graph->blocks, struct block, i).root = true;
-            order_from(graph, i, seen, stack);
-        }
-    }
+    /* The first pass learns which blocks only lead back, and the second puts that to use. */
+    order_blocks(graph);
+    order_blocks(graph);
 }
 
 void graph_clear(struct graph *graph)

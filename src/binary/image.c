@@ -82,6 +82,11 @@ static bool read_header(struct image *image, GError **error)
         return fail(error, "truncated or corrupt: its headers lie past the end of the file");
 
     image->word_size = gelf_getclass(image->elf) == ELFCLASS64 ? 8 : 4;
+    if ((header->e_shnum &&
+         header->e_shentsize != gelf_fsize(image->elf, ELF_T_SHDR, 1, EV_CURRENT)) ||
+        (header->e_phnum &&
+         header->e_phentsize != gelf_fsize(image->elf, ELF_T_PHDR, 1, EV_CURRENT)))
+        return fail(error, "corrupt ELF header: its tables have entries of the wrong size");
     image->machine = machines;
     while (image->machine->id != header->e_machine && image->machine->id != EM_NONE)
         image->machine++;
@@ -142,6 +147,7 @@ static void read_dynamic(struct image *image, const GElf_Phdr *segment)
 
 static void place_thread_locals(struct image *image, const GElf_Phdr *segment)
 {
+    image->tls_template = segment->p_vaddr;
     image->thread_pointer = TLS_BASE + align_up(segment->p_memsz, segment->p_align);
     for (size_t i = 1; i < image->section_count; i++) {
         struct section *section = &image->sections[i];

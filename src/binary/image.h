@@ -56,6 +56,7 @@ struct image {
     GArray *dynamic; /* of GElf_Dyn */
     const char *interpreter;
     struct range relro, unwind_index;
+    uint64_t tls_template;   /* where the file itself puts the thread-local block */
     uint64_t thread_pointer; /* where x86-64 has it: just past the thread-local block */
     uint64_t imports;        /* an undefined symbol's address is this plus its index */
 };

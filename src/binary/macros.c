@@ -39,8 +39,8 @@ static long suffix_number(const struct variable *variable)
     return dot ? strtol(dot + 1, NULL, 10) & INT32_MAX : 0;
 }
 
-/* The variable of the same expansion as `part`. GCC numbers local statics in C as it meets them,
- * so among namesakes that is the one with the nearest number. */
+/* The variable of the same expansion as `part`. GCC numbers local statics in C from the last,
+ * so among namesakes that is the one whose number is just below. */
 static struct variable *sibling(const struct recognizer *recognizer, const struct variable *part,
                                 const char *from, const char *to)
 {
@@ -56,7 +56,7 @@ static struct variable *sibling(const struct recognizer *recognizer, const struc
             (other->scope == SCOPE_FUNCTION) != (part->scope == SCOPE_FUNCTION))
             continue;
         long distance =
-            same_file ? labs(suffix_number(other) - suffix_number(part) - 1) : INT32_MAX;
+            same_file ? labs(suffix_number(other) - suffix_number(part) + 1) : INT32_MAX;
         if (distance < best_distance) {
             best = other;
             best_distance = distance;
@@ -153,7 +153,7 @@ static void hide_bookkeeping(struct recognizer *recognizer)
         struct extent *extent = &g_array_index(binary->extents, struct extent, i);
         struct variable *served = g_hash_table_lookup(recognizer->hidden, extent->variable);
         if (served)
-            *extent = (struct extent){extent->range, served, true};
+            *extent = (struct extent){extent->range, served, .guard = true};
     }
     GPtrArray *shown = g_ptr_array_new_with_free_func(g_free);
     for (unsigned i = 0; i < binary->variables->len; i++)

@@ -11,7 +11,7 @@
 enum { MAX_OBJECT_SIZE = 1 << 30 };
 
 struct argument_use {
-    bool written, read_first, passed;
+    bool written, read_first, passed, delegated;
     bool returns_it, returns_other;
 };
 
@@ -34,6 +34,8 @@ static void observe_argument(const struct effect *effect, void *context)
     case EFFECT_CALL:
         use->passed |=
             is_argument(effect->arguments[0].number) || is_argument(effect->arguments[1].number);
+        use->delegated |= is_argument(effect->arguments[0].number) && effect->callee &&
+                          effect->callee->role == ROLE_CONSTRUCTOR;
         break;
     case EFFECT_RETURN:
         *(effect->value.number == ARGUMENT ? &use->returns_it : &use->returns_other) = true;
@@ -51,9 +53,9 @@ static const struct callee *examine(struct code *code, const struct callee *call
     flow_run(code, code_function_from(code, callee->address), arguments, observe_argument, &use);
     struct callee *known = (struct callee *)callee;
     known->probed = true;
-    known->ignores_argument = !use.written && !use.read_first && !use.passed;
+    known->ignores_argument = !use.written && !use.read_first && !use.delegated;
     known->fills_argument =
-        use.returns_it && !use.returns_other && !use.read_first && !known->ignores_argument;
+        use.returns_it && !use.returns_other && !use.read_first && (use.written || use.passed);
     return callee;
 }
 

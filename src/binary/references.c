@@ -56,13 +56,13 @@ static void visit_key(const struct search *search, enum form form, uint32_t numb
         search->visit(site, keys[count - 1].value, search->context);
 }
 
-/* Small negative numbers are everywhere. This passes the SIB byte of fs:[offset], the ModRM of
- * [register + offset] off the frame, and that of a move to a register; and not a short jump back.
- */
-static bool is_displacement_or_move(uint8_t before)
+/* Small negative numbers are everywhere. This passes what comes before one in fs:[offset], in
+ * [register + offset] off the frame, and in a move or addition to a register. */
+static bool may_precede_offset(uint8_t before)
 {
     bool off_register = (before & 0xc0) == 0x80 && (before & 7) != 5;
-    return before == 0x25 || before == 0x24 || off_register || (before & 0xf8) == 0xc0;
+    return before == 0x25 || before == 0x24 || before == 0x05 || off_register ||
+           (before & 0xf8) == 0xc0;
 }
 
 static void check_field(const struct search *search, enum form form, size_t offset)
@@ -72,7 +72,7 @@ static void check_field(const struct search *search, enum form form, size_t offs
     uint32_t word;
     memcpy(&word, field, sizeof word);
     word = GUINT32_FROM_LE(word);
-    if (form == FORM_THREAD_OFFSET && offset > 0 && !is_displacement_or_move(field[-1]))
+    if (form == FORM_THREAD_OFFSET && offset > 0 && !may_precede_offset(field[-1]))
         return;
     if (form != FORM_RELATIVE) {
         visit_key(search, form, word, site);

@@ -82,8 +82,8 @@ static void describe(struct binary *binary, struct routine *routine, const struc
         routine->toolchain =
             section && (strcmp(section->name, ".init") == 0 || strcmp(section->name, ".fini") == 0);
         routine->generated = binary->symbols.has_cxx;
-        if (!section)
-            binary->gaps |= GAP_UNRESOLVED;
+        if (!routine->toolchain)
+            binary->gaps |= section ? GAP_STRIPPED : GAP_UNRESOLVED;
         return;
     }
     routine->generated = callee->role == ROLE_INITIALIZER_PART;

@@ -12,6 +12,7 @@ struct review {
     struct binary *binary;
     struct routine *routine;
     struct activity activity;
+    GHashTable *touched_names;
     GHashTable *claimed; /* the variables that have more than a constant to show */
 };
 
@@ -101,9 +102,11 @@ static void review_touches(struct review *review)
     struct routine *routine = review->routine;
     struct touch **touches = (struct touch **)review->activity.touches->pdata;
     unsigned count = review->activity.touches->len, enclosing = 0;
-    for (unsigned i = 0; i < count; i++)
+    for (unsigned i = 0; i < count; i++) {
+        g_hash_table_add(review->touched_names, (char *)touches[i]->variable->name);
         if (touches[i]->claim >= CLAIM_LIKELY)
             g_hash_table_add(review->claimed, touches[i]->variable);
+    }
 
     for (unsigned i = 0; i < count; i++) {
         const struct touch *touch = touches[i];
@@ -125,8 +128,9 @@ static void review_touches(struct review *review)
     }
 }
 
-static struct variable *adopt_removed(struct binary *binary, struct definition *definition)
+static struct variable *adopt_removed(const struct review *review, struct definition *definition)
 {
+    struct binary *binary = review->binary;
     Dwarf_Attribute attribute;
     const char *name = dwarf_diename(&definition->entry);
     const char *symbol =
@@ -139,6 +143,9 @@ static struct variable *adopt_removed(struct binary *binary, struct definition *
     definition->adopted = true;
     name = binary_keep(binary, symbol ? name_demangle(symbol)
                                       : g_strconcat(definition->namespace, name, NULL));
+    /* A guard or a temporary may already stand for it. */
+    if (g_hash_table_contains(review->touched_names, name))
+        return NULL;
     struct variable *variable = variables_add_removed(
         binary, name, definition_is_external(definition) ? SCOPE_PROCESS : SCOPE_FILE);
     variable->location = definition->location;
@@ -155,7 +162,7 @@ static void adopt_owner(struct review *review, struct statement statement, uint6
     if (!definition)
         return;
     const struct extent *extent = binary_extent_at(binary, definition->address);
-    struct variable *variable = extent ? extent->variable : adopt_removed(binary, definition);
+    struct variable *variable = extent ? extent->variable : adopt_removed(review, definition);
     if (!variable || variable->initializer || variable->guard || !is_startup_candidate(variable) ||
         variable->range.size > 1)
         return;
@@ -181,30 +188,37 @@ static void adopt_unwritten(struct review *review)
     }
 }
 
-/* Moves each adopted variable, from `first` on, in front of those defined later in its file. */
-static void merge_adopted(struct binary *binary, struct routine *routine, unsigned first)
+struct ranked {
+    uint64_t line; /* first, for compare_addresses */
+    struct variable *variable;
+};
+
+/* A file's variables are initialized in the order of their lines, however the stores between two
+ * calls were scheduled. One from a header, or a template's, stays behind the one before it. */
+static void order_by_line(struct binary *binary, struct routine *routine)
 {
+    const char *file = debug_info_unit_path(binary->debug, routine->address);
     GPtrArray *list = routine->constructs;
-    if (first == list->len)
-        return;
-    struct variable **all = (struct variable **)list->pdata;
-    for (unsigned i = 0; i < list->len; i++)
-        binary_locate(binary, all[i]);
-    GPtrArray *merged = g_ptr_array_sized_new(list->len);
-    for (unsigned seen = 0, adopted = first; seen < first || adopted < list->len;) {
-        bool earlier = adopted < list->len &&
-                       (seen == first || (all[adopted]->location.file == all[seen]->location.file &&
-                                          all[adopted]->location.line < all[seen]->location.line));
-        g_ptr_array_add(merged, all[earlier ? adopted++ : seen++]);
+    g_autoptr(GArray) ranking = g_array_sized_new(false, false, sizeof(struct ranked), list->len);
+    struct ranked ranked = {0};
+    for (unsigned i = 0; file && i < list->len; i++) {
+        ranked.variable = list->pdata[i];
+        if (!ranked.variable->guard)
+            binary_locate(binary, ranked.variable);
+        if (!ranked.variable->guard && ranked.variable->location.file == file)
+            ranked.line = ranked.variable->location.line;
+        g_array_append_val(ranking, ranked);
     }
-    g_ptr_array_unref(list);
-    routine->constructs = merged;
+    g_array_sort(ranking, compare_addresses);
+    for (unsigned i = 0; i < ranking->len; i++)
+        list->pdata[i] = g_array_index(ranking, struct ranked, i).variable;
 }
 
 static void review_routine(struct binary *binary, struct routine *routine)
 {
     g_autoptr(GHashTable) claimed = g_hash_table_new(NULL, NULL);
-    struct review review = {.binary = binary, .routine = routine, .claimed = claimed};
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    struct review review = {binary, routine, .touched_names = names, .claimed = claimed};
     activity_collect(&review.activity, binary, routine->address);
     routine->size = 0;
     for (unsigned i = 0; i < review.activity.functions->len; i++)
@@ -213,11 +227,24 @@ static void review_routine(struct binary *binary, struct routine *routine)
     g_ptr_array_extend(routine->handlers, review.activity.handlers, NULL, NULL);
     review_touches(&review);
     if (binary->debug && routine->generated) {
-        unsigned written = routine->constructs->len;
         adopt_unwritten(&review);
-        merge_adopted(binary, routine, written);
+        order_by_line(binary, routine);
     }
     activity_clear(&review.activity);
+}
+
+/* With -fno-use-cxa-atexit, GCC destroys a file's variables in a finalizer, and registers none. */
+static void review_finalizer(struct binary *binary, const struct routine *routine)
+{
+    struct activity activity;
+    activity_collect(&activity, binary, routine->address);
+    for (unsigned i = 0; i < activity.touches->len; i++) {
+        const struct touch *touch = activity.touches->pdata[i];
+        bool passed = touch->claim && !touch->stored;
+        if (passed || (touch->variable->init == INIT_STARTUP && touch->loaded_at))
+            touch->variable->destructor = true;
+    }
+    activity_clear(&activity);
 }
 
 /* Leaves each routine the variables that it won. */
@@ -269,4 +296,9 @@ void startup_find(struct binary *binary)
     }
     for (unsigned i = 0; i < binary->initializers->len; i++)
         settle(binary->initializers->pdata[i]);
+    for (unsigned i = 0; i < binary->finalizers->len; i++) {
+        const struct routine *routine = binary->finalizers->pdata[i];
+        if (routine->generated && routine->symbol)
+            review_finalizer(binary, routine);
+    }
 }

@@ -116,10 +116,10 @@ struct variable *variables_add_removed(struct binary *binary, const char *name, 
     return variable;
 }
 
-static void add_extent(struct binary *binary, const struct symbol *symbol, struct variable *owner,
-                       bool guard)
+static void add_extent(struct binary *binary, const struct symbol *symbol, struct variable *owner)
 {
-    struct extent extent = {symbol->range, owner, guard};
+    bool guard = !owner || g_str_has_prefix(symbol->name, "_ZGV");
+    struct extent extent = {symbol->range, owner, guard, g_str_has_prefix(symbol->name, "_ZGR")};
     g_array_append_val(binary->extents, extent);
 }
 
@@ -167,7 +167,7 @@ static void attach_guard(struct binary *binary, GHashTable *owners, const struct
         owner->range.size = 0;
     }
     owner->guard = symbol->range.start;
-    add_extent(binary, symbol, owner, true);
+    add_extent(binary, symbol, owner);
 }
 
 /* _ZGR <name> [<seq-id>] _ */
@@ -178,17 +178,19 @@ static void attach_temporary(struct binary *binary, GHashTable *owners, const st
     for (size_t cut = 1; cut <= MAX_SEQUENCE_LENGTH + 1 && cut < length; cut++) {
         g_autofree char *stem = g_strndup(symbol->name + 4, length - cut);
         struct variable *owner = recall(owners, symbol, stem);
-        if (!owner && cut == 1 && !g_ascii_isdigit(stem[length - 2]) &&
-            !image_bytes(binary->image, symbol->range.start, 1)) {
-            /* The reference was folded into its uses, and the temporary stands for it. */
-            const char *name = binary_keep(binary, g_strconcat("_Z", stem, NULL));
-            owner = new_variable(binary, symbol, name);
-            remember(owners, symbol, owner);
-        }
         if (owner) {
-            add_extent(binary, symbol, owner, false);
+            add_extent(binary, symbol, owner);
             return;
         }
+    }
+    /* The reference was folded into its uses, so its first temporary stands for it. */
+    const char *name =
+        binary_keep(binary, g_strdup_printf("_Z%.*s", (int)MAX(length, 1) - 1, symbol->name + 4));
+    g_autofree char *demangled = name_demangle(name);
+    if (!name_is_mangled(demangled) && binary->symbols.complete) {
+        struct variable *owner = new_variable(binary, symbol, name);
+        remember(owners, symbol, owner);
+        add_extent(binary, symbol, owner);
     }
 }
 
@@ -226,7 +228,7 @@ void variables_read(struct binary *binary)
         if (is_artifact(symbol) || relocations_is_copy(&binary->relocations, symbol->range.start))
             continue;
         if (g_str_has_prefix(symbol->name, "__tls_guard")) {
-            add_extent(binary, symbol, NULL, true);
+            add_extent(binary, symbol, NULL);
         } else if (g_str_has_prefix(symbol->name, "_ZGV")) {
             g_ptr_array_add(guards, symbol);
         } else if (g_str_has_prefix(symbol->name, "_ZGR")) {
@@ -236,10 +238,10 @@ void variables_read(struct binary *binary)
                 name_variable(binary, last, symbol->name);
         } else if ((whole = whole_of(owners, symbol))) {
             whole->range.size += symbol->range.size;
-            add_extent(binary, symbol, whole, false);
+            add_extent(binary, symbol, whole);
         } else {
             last = new_variable(binary, symbol, symbol->name);
-            add_extent(binary, symbol, last, false);
+            add_extent(binary, symbol, last);
             remember(owners, symbol, last);
         }
     }

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { NAME_WIDTH = 48 };
+enum { NAME_COLUMN = 28, MAX_NAME = 52 };
 
 /* A routine or a variable, and where it came from. */
 struct row {
@@ -35,15 +35,15 @@ static bool routine_matches(const struct page *page, struct binary *binary,
            contains(binary_routine_location(binary, routine).file, filter);
 }
 
-static void print_name(const struct page *page, const char *name, int width)
+/* Pads to `column` only if something follows. */
+static void print_name(const struct page *page, const char *name, int column)
 {
-    g_autofree char *valid = g_utf8_make_valid(name, -1);
-    int length = (int)g_utf8_strlen(valid, -1);
-    if (length <= width || page->view->all || !g_str_is_ascii(name))
-        console_print(page->console, STYLE_PLAIN, "%s%*s", name, MAX(width - length, 0), "");
+    int length = (int)strnlen(name, INT_MAX), half = MAX_NAME / 2;
+    if (length <= MAX_NAME || page->view->all || !g_str_is_ascii(name))
+        console_print(page->console, STYLE_PLAIN, "%-*s", column, name);
     else /* both ends of a long template name say more than its middle */
-        console_print(page->console, STYLE_PLAIN, "%.*s...%s", width / 2 - 2, name,
-                      name + length - (width - width / 2 - 1));
+        console_print(page->console, STYLE_PLAIN, "%.*s...%s", half - 3, name,
+                      name + length - half);
 }
 
 static void print_place(const struct page *page, struct location location, const char *after)
@@ -65,7 +65,7 @@ static void print_reason(const struct page *page, struct binary *binary, struct 
         location = (struct location){0};
     }
     console_print(page->console, STYLE_PLAIN, "%12s", "");
-    print_name(page, variable->name, location.line || *remark ? NAME_WIDTH : 0);
+    print_name(page, variable->name, location.line || *remark ? NAME_COLUMN : 0);
     print_place(page, location.line ? location : (struct location){0}, remark);
 }
 
@@ -152,13 +152,31 @@ static void print_variable(struct page *page, const struct row *row)
     console_print(page->console, STYLE_PLAIN, "%-8s %-12s %c%c%c  ", scope_words[variable->scope],
                   variable->section, variable->read_only ? 'r' : '-',
                   variable->thread_local ? 't' : '-', variable->destructor ? 'd' : '-');
-    print_name(page, variable->name, page->view->all || !location.file ? 0 : NAME_WIDTH * 2 / 3);
+    print_name(page, variable->name, !location.file ? 0 : NAME_COLUMN);
     print_place(page, location, variable->macro ? variable->macro : "");
 }
 
 static int compare_sizes(const void *left, const void *right)
 {
     return compare_addresses(&((const struct row *)right)->size, &((const struct row *)left)->size);
+}
+
+/* The most variables that each routine can show, for all of them to fit the page. */
+static unsigned fair_share(const struct page *page, const struct row *rows, unsigned count)
+{
+    unsigned lines = 2 * page->view->top, share = 1;
+    for (bool wanted = true; wanted && share < lines; share++) {
+        unsigned needed = 0;
+        wanted = false;
+        for (unsigned i = 0; i < count; i++) {
+            g_autoptr(GArray) reasons = reasons_for(page, &rows[i]);
+            needed += MIN(reasons->len, share + 2);
+            wanted |= reasons->len > share + 1;
+        }
+        if (needed > lines)
+            break;
+    }
+    return share;
 }
 
 /* A list that fits stays in its own order. One that does not is cut to its largest rows. */
@@ -178,12 +196,12 @@ static void print_list(struct page *page, const char *title, const char *order, 
         console_print(page->console, STYLE_PLAIN, ", %s", order);
     bool routines = g_array_index(rows, struct row, 0).routine;
     console_print(page->console, STYLE_DIM, "%s",
-                  routines ? " (bytes of code)"
-                           : " (bytes; r read-only, t thread-local, d destructor)");
+                  routines ? " (bytes of code)" : " (bytes; read-only, thread-local, destructor)");
     console_end_line(page->console);
     page->hid_rows |= cut;
     unsigned shown = cut ? limit : rows->len;
-    page->reasons_per_routine = MAX(2 * page->view->top / shown, 2) - 1;
+    if (routines && !page->view->all)
+        page->reasons_per_routine = fair_share(page, (struct row *)rows->data, shown);
     for (unsigned i = 0; i < shown; i++)
         (routines ? print_routine : print_variable)(page, &g_array_index(rows, struct row, i));
 }
@@ -229,7 +247,7 @@ static unsigned print_variables(struct page *page, const char *title, unsigned i
 void print_lists(struct page *page)
 {
     const struct scan_view *view = page->view;
-    unsigned few = MAX(view->top / 3, 1);
+    unsigned few = (view->top + 1) / 2;
     bool only_variables = view->inits || view->destructors;
     if (!only_variables) {
         print_routines(page, false, view->top);
@@ -243,8 +261,7 @@ void print_lists(struct page *page)
             console_end_line(page->console);
         }
     } else {
-        print_variables(page, "Local statics without thread safety", 1U << INIT_FIRST_USE_UNSAFE,
-                        few);
+        print_variables(page, "Without thread safety", 1U << INIT_FIRST_USE_UNSAFE, few);
         print_variables(page, "Initialized at first use", 1U << INIT_FIRST_USE, few);
     }
 }

@@ -1,1 +1,26 @@
-# Tests of onset scan.
+# With ONSET_LIBFUZZER, which scripts/fuzz sets, these are fuzzers. Otherwise they replay files.
+foreach(target IN ITEMS reader baseline)
+  add_executable(fuzz-${target} fuzz_${target}.c)
+  target_link_libraries(fuzz-${target} PRIVATE onset-core)
+  onset_strict_warnings(fuzz-${target})
+  set_target_properties(fuzz-${target} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  if(ONSET_LIBFUZZER)
+    target_link_options(fuzz-${target} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_sources(fuzz-${target} PRIVATE replay.c)
+  endif()
+endforeach()
+
+set(environment
+  ONSET=$<TARGET_FILE:onset-cli>
+  ONSET_FUZZ_READER=$<TARGET_FILE:fuzz-reader>
+  ONSET_FUZZ_BASELINE=$<TARGET_FILE:fuzz-baseline>
+  ONSET_INCLUDE=${PROJECT_SOURCE_DIR}/include
+  PYTHONDONTWRITEBYTECODE=1)
+
+foreach(name IN ITEMS bad_input files gate generated initializers macros system text variables)
+  add_test(NAME scan-${name}
+    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py --verbose)
+  set_tests_properties(scan-${name} PROPERTIES LABELS scan ENVIRONMENT "${environment}")
+endforeach()

@@ -1,0 +1,46 @@
+/* Any bytes, through everything that `onset scan` does with a file. */
+#include "report/scan_report.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* Whatever the names are, a baseline that was just written accepts all that it was made from. */
+static void check_round_trip(struct gate *gate)
+{
+    g_autoptr(GBytes) text =
+        g_string_free_to_bytes(baseline_format(gate->current, NULL, BASELINE_SCAN));
+    struct baseline *accepted = baseline_parse("baseline", text, NULL);
+    if (!accepted)
+        abort();
+    gate_compare(gate, accepted, true);
+    if (gate->added->len > 0 || gate->gone->len > 0)
+        abort();
+    baseline_free(accepted);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    g_autoptr(GBytes) contents = g_bytes_new(data, size);
+    struct scan scan;
+    scan_init(&scan, NULL);
+    /* The members of a thin archive are other files, which a fuzzer should leave alone. */
+    if (size < 3 || data[2] != 't')
+        scan_add_contents(&scan, "input", contents);
+
+    struct gate gate;
+    gate_init(&gate, &scan, true);
+    check_round_trip(&gate);
+    struct console console = {fopen("/dev/null", "w"), false};
+    scan_print(&console, &scan, &(struct scan_view){.top = 3, .all = size % 2});
+    fclose(console.stream);
+    g_autoptr(GString) json = scan_to_json(&scan, &gate);
+    json_t *parsed = json_loadb(json->str, json->len, 0, NULL);
+    if (!parsed)
+        abort();
+    json_decref(parsed);
+    gate_clear(&gate);
+    scan_clear(&scan);
+    return 0;
+}

@@ -1,0 +1,226 @@
+"""Programs from a seed, with the truth about each of their variables.
+
+The truth is the language's. To keep an optimizer from rightly changing it, dynamic values come from
+a file that is compiled apart, and every variable's address is handed to that file.
+"""
+
+import random
+from dataclasses import dataclass, field
+
+PRELUDE = """\
+#pragma once
+int opaque(int);
+void keep(const volatile void *);
+struct Pair { int first, second; };
+struct Block { long words[6]; };
+Block make_block(int);
+struct Remote { explicit Remote(int); ~Remote(); void use(); long words[3]; };
+struct Inline { explicit Inline(int n) : a(opaque(n)), b(n) {} int a; long b; };
+struct Owner { Owner() : p(new int(opaque(1))) {} ~Owner() { keep(p); delete p; } int *p; };
+struct Late { constexpr Late(int n) : n(n) {} ~Late(); int n; };
+struct Base { Base() : n(opaque(2)) {} virtual int get() const { return n; } int n; };
+struct Derived : virtual Base { int get() const override { return 1; } };
+struct Counted { explicit Counted(int &count) : id(opaque(++count)) {} int id; };
+struct Node { explicit Node(Node *&head) : next(head) { head = this; opaque(3); } Node *next; };
+struct Caller { explicit Caller(Late &late); int n; };
+struct Setter { explicit Setter(int &target) : n(opaque(4)) { target = opaque(n); } int n; };
+"""
+
+SUPPORT = """\
+#include "prelude.h"
+const volatile void *volatile kept;
+volatile int noise;
+int opaque(int n) { return n + noise; }
+void keep(const volatile void *p) { kept = p; }
+Block make_block(int n) { Block b; for (long &w : b.words) w = opaque(n); return b; }
+Remote::Remote(int n) : words{n, n, n} {}
+Remote::~Remote() { keep(this); }
+void Remote::use() { words[0] += noise; }
+Late::~Late() { keep(this); }
+Caller::Caller(Late &late) : n(late.n++) {}
+"""
+
+# A declaration of {v} with the number {n}; whether it has a destructor.
+DYNAMIC = [
+    ("int {v} = opaque({n});", False),
+    ("double {v} = opaque({n}) * 0.5;", False),
+    ("bool {v} = opaque({n}) > 3;", False),
+    ("long {v} = opaque({n}) ? opaque(1) : 7;", False),
+    ("Pair {v} = {{{n}, opaque({n})}};", False),
+    ("Block {v} = make_block({n});", False),
+    ("Inline {v}({n});", False),
+    ("Remote {v}({n});", True),
+    ("Owner {v};", True),
+    ("Derived {v};", False),
+    ("Base {v}[40];", False),
+    ("Owner {v}[3];", True),
+    ("Remote {v}[2] = {{Remote(1), Remote({n})}};", True),
+    ("int *{v} = new int({n});", False),
+    ("int {v} = [] {{ int s = 0; for (int i = 0; i < opaque({n}); i++) s += i; return s; }}();",
+     False),
+]
+LIBRARY = [
+    ('std::string {v} = "text {n}";', True),
+    ('std::string {v} = std::to_string(opaque({n}));', True),
+    ("std::vector<int> {v} = {{1, {n}, opaque(3)}};", True),
+    ("std::map<int, int> {v} = {{{{opaque(1), {n}}}}};", True),
+]
+# A declaration, its initialization, whether it is read-only, and whether it has a destructor.
+STATIC = [
+    ("int {v};", "zero", False, False),
+    ("Block {v};", "zero", False, False),
+    ("int {v} = {n};", "constant", False, False),
+    ("Pair {v} = {{{n}, 2}};", "constant", False, False),
+    ("int (*{v})(int) = opaque;", "constant", False, False),
+    ("const int {v} = {n};", "constant", True, False),
+    ("constexpr Pair {v} = {{{n}, 1}};", "constant", True, False),
+    ('const char *const {v}[] = {{"a", "b{n}"}};', "constant", True, False),
+    ("Late {v}({n});", "constant", False, True),
+]
+# An initializer that changes {v}, a variable that is not dynamic, to construct {w}.
+USES = [
+    ("int {v};", "zero", False, "Counted {w}({v});"),
+    ("int {v} = {n};", "constant", False, "int {w} = opaque({v}++);"),
+    ("Node *{v};", "zero", False, "Node {w}({v});"),
+    ("Late {v}({n});", "constant", True, "Caller {w}({v});"),
+]
+# Once inlined, this is the very code of an initialization. Only debug information can tell.
+SETTER = ("int {v};", "zero", False, "Setter {w}({v});")
+
+
+@dataclass
+class Truth:
+    name: str
+    init: str
+    scope: str
+    destructor: bool = False
+    thread_local: bool = False
+    read_only: bool = False
+    ordered: bool = False  # it is constructed in the order of its file
+    file: str = ""
+    line: int = 0
+
+
+@dataclass
+class Source:
+    name: str
+    rng: random.Random
+    setters: bool
+    unsafe: bool
+    library: bool
+    lines: list = field(default_factory=list)
+    uses: list = field(default_factory=list)
+    truths: list = field(default_factory=list)
+
+    def fresh(self):
+        return f"{self.name.split('.')[0]}_v{len(self.truths)}"
+
+    def add(self, line, truth):
+        self.lines.append(line)
+        truth.file, truth.line = self.name, len(self.lines)
+        self.truths.append(truth)
+
+    def fill(self, text, **names):
+        return text.format(n=self.rng.randint(5, 999), **names)
+
+    def dynamic(self):
+        return self.rng.choice(DYNAMIC + LIBRARY * 2 * self.library)
+
+    def define(self, text, truth):
+        """Defines a variable at namespace scope, with one of the linkages."""
+        name = use = truth.name
+        linkage = self.rng.choice(["external", "static", "namespace", "anonymous"])
+        constant = truth.read_only and linkage in ("external", "namespace")
+        text = ("extern " if constant else "") + text
+        if linkage == "static":
+            text, truth.scope = "static " + text, "file"
+        elif linkage == "namespace":
+            text = f"namespace app {{ {text} }}"
+            truth.name = use = "app::" + name
+        elif linkage == "anonymous":
+            text, truth.scope = f"namespace {{ {text} }}", "file"
+            truth.name = "(anonymous namespace)::" + name
+        self.add(text, truth)
+        self.uses.append(f"keep(&{use});")
+        return use
+
+    def add_static(self):
+        text, init, read_only, destructor = self.rng.choice(STATIC)
+        name = self.fresh()
+        self.define(self.fill(text, v=name),
+                    Truth(name, init, "process", destructor, read_only=read_only))
+
+    def add_dynamic(self):
+        text, destructor = self.dynamic()
+        name = self.fresh()
+        self.define(self.fill(text, v=name),
+                    Truth(name, "startup", "process", destructor, ordered=True))
+
+    def add_use(self):
+        text, init, destructor, user = self.rng.choice(USES + [SETTER] * self.setters)
+        name = self.fresh()
+        used = self.define(self.fill(text, v=name), Truth(name, init, "process", destructor))
+        name = self.fresh()
+        self.define(self.fill(user, v=used, w=name), Truth(name, "startup", "process", ordered=True))
+
+    def add_guarded(self):
+        name = self.fresh()
+        if self.rng.random() < 0.5:
+            text, destructor = self.dynamic()
+            self.add("inline " + self.fill(text, v=name),
+                     Truth(name, "startup", "process", destructor))
+            self.uses.append(f"keep(&{name});")
+        else:
+            self.add(f"template <class T> struct {name} {{ static Remote m; }}; "
+                     f"template <class T> Remote {name}<T>::m(1);",
+                     Truth(f"{name}<int>::m", "startup", "process", True))
+            self.uses.append(f"keep(&{name}<int>::m);")
+
+    def add_local(self):
+        name = self.fresh()
+        per_thread = self.rng.random() < 0.2
+        if self.rng.random() < 0.25:
+            text, init, read_only, destructor = self.rng.choice(STATIC[:4])
+        else:
+            (text, destructor), read_only = self.dynamic(), False
+            init = "first-use-unsafe" if self.unsafe and not per_thread else "first-use"
+        storage = "static thread_local " if per_thread else "static "
+        linkage = self.rng.choice(["", "static ", "inline "])
+        self.add(f"{linkage}void get_{name}() {{ {storage}{self.fill(text, v=name)} keep(&{name}); }}",
+                 Truth(f"get_{name}()::{name}", init, "function", destructor, per_thread, read_only))
+        self.uses.append(f"if (opaque({len(self.uses)})) get_{name}();")
+
+    def add_thread_local(self):
+        name = self.fresh()
+        if self.rng.random() < 0.4:
+            text, init, _, destructor = self.rng.choice(STATIC[:4])
+        else:
+            (text, destructor), init = self.dynamic(), "first-use"
+        self.define("thread_local " + self.fill(text, v=name),
+                    Truth(name, init, "process", destructor, thread_local=True))
+
+    def generate(self, count):
+        self.lines.append('#include "prelude.h"')
+        if self.library:
+            self.lines += ["#include <map>", "#include <string>", "#include <vector>"]
+        kinds = [self.add_static, self.add_dynamic, self.add_use, self.add_guarded, self.add_local,
+                 self.add_thread_local]
+        while len(self.truths) < count:
+            self.rng.choices(kinds, weights=[3, 5, 1, 1, 3, 1.5])[0]()
+        self.lines.append(f"void use_{self.name.split('.')[0]}() {{ {' '.join(self.uses)} }}")
+
+
+def generate(seed, files, variables_per_file, setters):
+    """Returns the Source files of a program. The last is to be built without thread safety."""
+    rng = random.Random(seed)
+    sources = [Source(f"unit{i}.cpp", rng, setters, unsafe=i == files - 1, library=i % 4 == 0)
+               for i in range(files)]
+    for source in sources:
+        source.generate(variables_per_file)
+    return sources
+
+
+def main_source(sources):
+    names = [source.name.split(".")[0] for source in sources]
+    return ("".join(f"void use_{name}();\n" for name in names) +
+            "int main() { " + "".join(f"use_{name}(); " for name in names) + "}\n")

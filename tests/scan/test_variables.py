@@ -1,0 +1,168 @@
+"""Each kind of storage, and the idioms that look like initialization without being it."""
+
+import itertools
+import unittest
+
+from support import COMPILERS, Case, constructed, own, scan, variables
+
+KINDS = """\
+#include <string>
+int f();
+const int constant = 4;
+const int *pointer = &constant;
+static int file_value = 5;
+int zero;
+namespace ui { struct Theme { static std::string current; }; }
+std::string ui::Theme::current = "dark";
+int dynamic = f();
+int copy = dynamic;
+inline int shared = f();
+const std::string &reference = std::string(40, 'x');
+thread_local int plain_per_thread = 1;
+thread_local std::string per_thread(3, 'x');
+std::string &fonts() { static std::string cache(9, 'x'); return cache; }
+int *use() { return shared ? &file_value : nullptr; }
+"""
+# init, scope, section, thread-local, read-only, destructor, line
+EXPECTED = {
+    "constant": ("constant", "file", ".rodata", False, True, False, 3),
+    "file_value": ("constant", "file", ".data", False, False, False, 5),
+    "zero": ("zero", "process", ".bss", False, False, False, 6),
+    "ui::Theme::current": ("startup", "process", ".bss", False, False, True, 8),
+    "dynamic": ("startup", "process", ".bss", False, False, False, 9),
+    "copy": ("startup", "process", ".bss", False, False, False, 10),
+    "shared": ("startup", "process", ".bss", False, False, False, 11),
+    "plain_per_thread": ("constant", "process", ".tdata", True, False, False, 13),
+    "per_thread": ("first-use", "process", ".tbss", True, False, True, 14),
+    "fonts()::cache": ("first-use", "function", ".bss", False, False, True, 15),
+}
+BUILDS = list(itertools.product(COMPILERS, ("-O0", "-O2")))
+
+
+class Variables(Case):
+    def library(self, source, flags, compiler="g++", name="a.cpp"):
+        return scan(self.build({name: source}, f"-shared -fPIC {flags}", compiler))
+
+    def check_kinds(self, file):
+        found = variables(file)
+        keys = ("init", "scope", "section", "thread_local", "read_only", "destructor", "line")
+        self.assertEqual({name: tuple(found[name][key] for key in keys) for name in EXPECTED},
+                         EXPECTED)
+        self.assertEqual(found["zero"]["size"], 4)
+        self.assertEqual(found["zero"]["file"], str(self.folder / "a.cpp"))
+        self.assertTrue(found["reference"]["destructor"])
+        self.assertEqual([name for name in constructed(file) if name != "shared"],
+                         ["ui::Theme::current", "dynamic", "copy", "reference"])
+
+    def test_every_kind_of_storage(self):
+        for compiler, level in BUILDS:
+            with self.subTest(compiler=compiler, level=level):
+                self.check_kinds(self.library(KINDS, f"{level} -g", compiler))
+
+    def test_other_code_and_debug_formats(self):
+        for compiler, flags in [("g++", "-fno-plt -fcf-protection -Wl,-z,now"),
+                                ("g++", "-mtls-dialect=gnu2 -gdwarf-4 -gz"),
+                                ("g++", "-ftls-model=initial-exec -march=x86-64-v3 -gsplit-dwarf"),
+                                ("g++", "-fstack-protector-all -fnon-call-exceptions"),
+                                ("clang++", "-stdlib=libc++"),
+                                ("clang++", "-Oz -ffunction-sections -gdwarf-4")]:
+            with self.subTest(compiler=compiler, flags=flags):
+                self.check_kinds(self.library(KINDS, f"-O2 -g {flags}", compiler))
+
+    def test_destructors_without_cxa_atexit(self):
+        source = "struct D { D(); ~D(); int n; }; D object; int f(); int plain = f();"
+        for compiler, level in BUILDS:
+            with self.subTest(compiler=compiler, level=level):
+                file = self.library(source, f"{level} -fno-use-cxa-atexit", compiler)
+                self.assertEqual({name: found["destructor"] for name, found in variables(file).items()},
+                                 {"object": True, "plain": False})
+
+    def test_c_statics(self):
+        source = ("static int hidden = 1; int visible; _Thread_local int mine;\n"
+                  "static const char *const names[] = {\"a\", \"b\"};\n"
+                  "const void *next(void) { static int count; return ++count + hidden++ ? names : 0; }\n"
+                  "__attribute__((constructor)) static void setup(void) { int f(void); visible = f(); }\n")
+        for compiler, linker in itertools.product(("gcc", "clang"), ("bfd", "mold")):
+            with self.subTest(compiler=compiler, linker=linker):
+                self.need(f"ld.{linker}")
+                file = self.library(source, f"-O1 -g -fuse-ld={linker}", compiler, "a.c")
+                found = {name: (variable["init"], variable["scope"], variable["read_only"])
+                         for name, variable in variables(file).items()}
+                self.assertEqual(found, {"hidden": ("constant", "file", False),
+                                         "visible": ("zero", "process", False),
+                                         "mine": ("zero", "process", False),
+                                         "names": ("constant", "file", True),
+                                         "next()::count": ("zero", "function", False)})
+                (setup,) = own(file["initializers"])
+                self.assertEqual((setup["name"], setup["line"], setup["assigns"]),
+                                 ("setup", 4, ["visible"]))
+
+    def test_thread_safety_is_judged_for_each_static(self):
+        for compiler, level in BUILDS:
+            with self.subTest(compiler=compiler, level=level):
+                self.build({"racy.cpp": "int f(); int racy() { static int n = f(); return n; }"},
+                           f"{level} -c -fPIC -fno-threadsafe-statics", compiler, "racy.o")
+                file = self.library("int f(); int safe() { static int n = f(); return n; }",
+                                    f"{level} racy.o", compiler)
+                self.assertEqual({name: found["init"] for name, found in variables(file).items()},
+                                 {"racy()::n": "first-use-unsafe", "safe()::n": "first-use"})
+
+    def test_statics_in_the_cases_of_a_switch(self):
+        cases = "".join(f"case {n}: {{ static D s{n}({n}); return &s{n}; }}" for n in range(8))
+        source = f"struct D {{ D(int); ~D(); int n; }}; D *pick(int n) {{ switch (n) {{ {cases} }} return 0; }}"
+        for compiler, level in itertools.product(COMPILERS, ("-O2", "-Os")):
+            with self.subTest(compiler=compiler, level=level):
+                file = self.library(source, level, compiler)
+                self.assertEqual([(found["init"], found["destructor"], found["certain"])
+                                  for found in file["variables"]], [("first-use", True, True)] * 8)
+
+    def test_a_variable_that_is_read_before_its_definition(self):
+        for compiler, level in BUILDS:
+            with self.subTest(compiler=compiler, level=level):
+                file = self.library("int f(); extern int b; int a = b; int b = f();", level, compiler)
+                self.assertEqual(constructed(file), ["a", "b"])
+
+    def test_use_is_not_initialization(self):
+        source = ("struct Lock { void take(); long word; }; Lock lock;\n"
+                  "int verbosity, calls;\n"
+                  "struct Setup { Setup() { verbosity = 3; calls++; lock.take(); } };\n"
+                  "Setup setup;\n")
+        for compiler, level in BUILDS:
+            with self.subTest(compiler=compiler, level=level):
+                self.assertEqual(constructed(self.library(source, f"{level} -g", compiler)), ["setup"])
+
+    def test_a_registration_whose_object_is_optimized_away(self):
+        source = ("bool add(const char *); struct Entry { Entry(const char *s) { add(s); } };\n"
+                  "static Entry first(\"a\");\n"
+                  "namespace app { static const bool second = add(\"b\"); }\n"
+                  "int third = add(\"c\");\n")
+        for compiler, level in BUILDS:
+            with self.subTest(compiler=compiler, level=level):
+                self.assertEqual(constructed(self.library(source, f"{level} -g", compiler)),
+                                 ["first", "app::second", "third"])
+
+    def test_a_constructor_that_was_specialized_for_its_object(self):
+        source = ("int f(); namespace { struct S { __attribute__((noinline)) S() : a(f()), b(f()) {}\n"
+                  "long a, b; } only; } void *use() { return &only; }")
+        for compiler in COMPILERS:
+            with self.subTest(compiler=compiler):
+                self.assertEqual(constructed(self.library(source, "-O3", compiler)),
+                                 ["(anonymous namespace)::only"])
+
+    def test_namesakes_stay_apart(self):
+        for compiler, flags in itertools.product(COMPILERS, ("-O2", "-O2 -flto")):
+            with self.subTest(compiler=compiler, flags=flags):
+                file = scan(self.build({"a.cpp": "int f(); static int n = f(); int *a() { return &n; }",
+                                        "b.cpp": "static int n = 2; int *b() { return &n; }"},
+                                       f"{flags} -shared -fPIC", compiler))
+                self.assertEqual(sorted((found["name"], found["init"]) for found in file["variables"]),
+                                 [("n", "constant"), ("n", "startup")])
+
+    def test_a_library_variable_is_not_the_program_s(self):
+        file = scan(self.build({"a.cpp": "#include <iostream>\nint main() { std::cout << 1; }"},
+                               "-no-pie -fno-pie"))
+        self.assertNotIn("std::cout", variables(file))
+
+
+if __name__ == "__main__":
+    unittest.main()
