@@ -60,13 +60,13 @@ static void add_member(const char *name, GBytes *contents, void *context)
         g_autofree char *folder = g_path_get_dirname(archive);
         g_autofree char *file =
             g_build_filename(g_path_is_absolute(name) ? "" : folder, name, NULL);
-        contents = external = map_file(file, &error);
-        if (!contents) {
+        external = map_file(file, &error);
+        if (!external) {
             add_error(scan, path, error);
             return;
         }
     }
-    add_binary(scan, path, contents, false);
+    add_binary(scan, path, contents ? contents : external, false);
 }
 
 static void add_input(struct scan *scan, const char *path, GBytes *contents, bool file_backed)

@@ -11,7 +11,7 @@ enum { MAX_DEPTH = 6, SCALAR_SIZE = 8, REGISTER_RETURN_SIZE = 16, MAX_WRAPPER_SI
 struct collector {
     struct binary *binary;
     struct activity *activity;
-    GHashTable *touch_by_variable, *seen_parts;
+    GHashTable *touch_by_variable, *seen_parts, *seen_registrations;
     unsigned depth;
     uint64_t outer_site; /* while inside a callee that is no part of the initializer */
     bool in_tls_init;    /* the caller has set a __tls_guard */
@@ -126,6 +126,7 @@ static void observe_access(struct collector *collector, const struct effect *eff
     } else if (effect->kind == EFFECT_STORE) {
         claim(collector, touch, effect, claim_of_store(collector, touch, effect));
         touch->stored = true;
+        touch->given_result |= effect->value.kind == VALUE_RESULT;
         collector->last_store = collector->now;
     } else if (touch->claim <= CLAIM_POSSIBLE) {
         touch->loaded_at = collector->now;
@@ -154,6 +155,9 @@ static void observe_registration(struct collector *collector, const struct effec
     if (!variable && stub)
         variable = destroyed_by(collector, function);
 
+    bool seen = !g_hash_table_add(collector->seen_registrations, address_key(effect->site));
+    if (!variable && seen)
+        return;
     if (variable) {
         struct touch *touch = touch_for(collector, variable);
         if (touch->registered_at)
@@ -248,13 +252,13 @@ static void observe_call(struct collector *collector, const struct effect *effec
     } else if (callee && is_part(collector, effect)) {
         enter(collector, effect, true);
     } else if (extent && extent->variable && extent->guard &&
-               (role == ROLE_GUARD || !callee || !callee->name)) {
+               (role == ROLE_GUARD_ACQUIRE || !callee || !callee->name)) {
         note_guard(collector, extent->variable, effect)->guard_called = true;
-    } else if (role != ROLE_GUARD && role != ROLE_NO_RETURN) {
+    } else if (role != ROLE_GUARD_ACQUIRE && role != ROLE_GUARD_END && role != ROLE_NO_RETURN) {
         collector->unexplained_work = true;
         if (!collector->outer_site)
             g_array_append_val(collector->activity->calls, effect->site);
-        if (extent && !extent->guard && !extent->variable->read_only) {
+        if (extent && extent->variable && !extent->guard && !extent->variable->read_only) {
             struct touch *touch = touch_for(collector, extent->variable);
             claim(collector, touch, effect, claim_of_call(collector, touch, effect));
         }
@@ -290,7 +294,9 @@ void activity_collect(struct activity *activity, struct binary *binary, uint64_t
                                   .tls_guards = g_array_new(false, false, sizeof(uint64_t))};
     g_autoptr(GHashTable) touch_by_variable = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) seen_parts = g_hash_table_new(NULL, NULL);
-    struct collector collector = {.binary = binary, activity, touch_by_variable, seen_parts};
+    g_autoptr(GHashTable) seen_registrations = address_table_new(NULL);
+    struct collector collector = {
+        .binary = binary, activity, touch_by_variable, seen_parts, seen_registrations};
     run(&collector, code_function_from(&binary->code, entry), NULL);
     g_ptr_array_sort(activity->touches, compare_order);
 }

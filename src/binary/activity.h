@@ -15,7 +15,7 @@ struct touch {
     uint64_t loaded_at, claimed_at, registered_at;
     uint64_t order;     /* sorts variables as the source does, despite instruction scheduling */
     uint64_t last_call; /* the time of the last call before claimed_at */
-    bool stored;
+    bool stored, given_result; /* the second: it is stored what a call returned */
     bool guard_called, guard_stored;
 };
 

@@ -138,6 +138,7 @@ void binary_locate(struct binary *binary, struct variable *variable)
     /* Clang describes a static member by its declaration alone, but its code knows better. */
     if (variable->site && (!definition || definition->declared_in_class))
         variable->location = statement_at(binary->debug, &binary->code, variable->site).location;
+    variable->definition = definition;
     if (!definition)
         return;
     if (variable->location.line == 0 || variable->guard)

@@ -24,10 +24,11 @@ struct variable {
     const char *name;   /* demangled and qualified */
     const char *symbol;
     const char *section;
-    const char *file;         /* the source file's base name, where symbols tell it */
-    struct location location; /* set by binary_locate */
-    uint64_t guard;           /* its address, or 0 */
-    uint64_t site;            /* an instruction that initializes it, or 0 */
+    const char *file;              /* the source file's base name, where symbols tell it */
+    struct location location;      /* set by binary_locate */
+    struct definition *definition; /* in the debug information, once it has been looked up */
+    uint64_t guard;                /* its address, or 0 */
+    uint64_t site;                 /* an instruction that initializes it, or 0 */
     struct routine *initializer;
     const char *macro; /* the Onset macro that made it, or NULL */
     enum scope scope;

@@ -28,7 +28,8 @@ static const struct {
     {"atexit", ROLE_AT_EXIT},
     {"__cxa_atexit", ROLE_AT_EXIT_OBJECT},
     {"__cxa_thread_atexit", ROLE_AT_EXIT_OBJECT},
-    {"__cxa_guard_", ROLE_GUARD},
+    {"__cxa_guard_acquire", ROLE_GUARD_ACQUIRE},
+    {"__cxa_guard_", ROLE_GUARD_END},
     {"memset", ROLE_FILL},
     {"memcpy", ROLE_FILL},
     {"memmove", ROLE_FILL},
@@ -63,8 +64,7 @@ enum role code_role_of(const char *name)
 void code_init(struct code *code, const struct image *image, const struct symbols *symbols,
                const struct relocations *relocations)
 {
-    *code = (struct code){image, symbols, relocations,
-                          g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free),
+    *code = (struct code){image, symbols, relocations, address_table_new(g_free),
                           BUDGET_PER_BYTE * g_bytes_get_size(image->contents)};
 }
 
@@ -107,7 +107,7 @@ const struct callee *code_callee(struct code *code, uint64_t target)
         callee->local = symbol->local;
     }
     callee->role = callee->name ? code_role_of(callee->name) : ROLE_UNKNOWN;
-    g_hash_table_insert(code->callees, g_memdup2(&target, sizeof target), callee);
+    g_hash_table_insert(code->callees, address_key(target), callee);
     return callee;
 }
 

@@ -20,7 +20,8 @@ enum role {
     ROLE_DESTRUCTOR_STUB,  /* made by the compiler, to destroy one variable */
     ROLE_AT_EXIT,          /* registers its first argument, to be called with no object */
     ROLE_AT_EXIT_OBJECT,   /* the same, to be called with the second argument */
-    ROLE_GUARD,
+    ROLE_GUARD_ACQUIRE,
+    ROLE_GUARD_END,
     ROLE_FILL, /* writes through its first argument, and returns it */
     ROLE_TLS_ADDRESS,
     ROLE_NO_RETURN,

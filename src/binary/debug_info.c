@@ -31,12 +31,11 @@ struct debug_info *debug_info_new(const struct image *image, struct relocations 
     debug->strings = g_string_chunk_new(4096);
     debug->paths = g_hash_table_new(NULL, NULL);
     debug->definition_by_entry = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    debug->definition_by_address = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    debug->definition_by_address = address_table_new(NULL);
     debug->definition_by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     debug->namespace_by_entry = g_hash_table_new(NULL, NULL);
-    debug->function_by_address = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
-    debug->statements_by_function =
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)g_array_unref);
+    debug->function_by_address = address_table_new(g_free);
+    debug->statements_by_function = address_table_new((GDestroyNotify)g_array_unref);
     return debug;
 }
 

@@ -18,6 +18,7 @@ struct unit {
     Dwarf_Die contents; /* where the children are */
     enum depth indexed;
     GPtrArray *definitions; /* of struct definition, at namespace scope */
+    unsigned settled;       /* so many of them are known not to be adopted by an initializer */
     bool sorted;            /* they are in order of location */
 };
 

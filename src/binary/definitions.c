@@ -1,5 +1,7 @@
 #include "binary/definitions.h"
 
+#include "binary/names.h"
+
 #include <dwarf.h>
 
 enum { MAX_NESTING = 128 };
@@ -121,8 +123,7 @@ static void visit_variable(const struct walk *walk, Dwarf_Die *entry)
     }
     definition->address = address;
     if (!g_hash_table_contains(debug->definition_by_address, &address))
-        g_hash_table_insert(debug->definition_by_address, g_memdup2(&address, sizeof address),
-                            definition);
+        g_hash_table_insert(debug->definition_by_address, address_key(address), definition);
 }
 
 /* Only generated initializers are ever looked into, and they have no declaration to refer to. */
@@ -132,7 +133,7 @@ static void note_function(struct debug_info *debug, Dwarf_Die *entry)
     if (dwarf_hasattr(entry, DW_AT_specification) || dwarf_hasattr(entry, DW_AT_external))
         return;
     for (ptrdiff_t next = 0; (next = dwarf_ranges(entry, next, &base, &start, &end)) > 0;)
-        g_hash_table_insert(debug->function_by_address, g_memdup2(&start, sizeof start),
+        g_hash_table_insert(debug->function_by_address, address_key(start),
                             g_memdup2(entry, sizeof *entry));
 }
 
@@ -217,8 +218,15 @@ struct definition *definitions_find(struct debug_info *debug, uint64_t address, 
     struct unit *unit = near ? debug_info_unit_at(debug, near) : NULL;
     if (unit)
         definitions_index(debug, unit, in_function ? DEPTH_FUNCTIONS : DEPTH_NAMESPACES);
-    if (!g_hash_table_contains(debug->definition_by_address, &address))
+    if (!definitions_at(debug, address) && !in_function)
+        index_all(debug, DEPTH_NAMESPACES);
+    if (!definitions_at(debug, address))
         index_all(debug, DEPTH_FUNCTIONS);
+    return definitions_at(debug, address);
+}
+
+struct definition *definitions_at(struct debug_info *debug, uint64_t address)
+{
     return g_hash_table_lookup(debug->definition_by_address, &address);
 }
 
@@ -239,6 +247,44 @@ struct location definition_location(struct debug_info *debug, struct definition 
 bool definition_is_external(struct definition *definition)
 {
     return dwarf_hasattr_integrate(&definition->entry, DW_AT_external);
+}
+
+bool definition_may_be_removed(struct definition *definition)
+{
+    /* Constants are not dynamic, and an inline or template variable is known by its guard. */
+    static const unsigned excluded[] = {DW_AT_const_value, DW_AT_const_expr, DW_AT_inline,
+                                        DW_AT_location, DW_AT_artificial};
+    for (size_t i = 0; i < G_N_ELEMENTS(excluded); i++)
+        if (dwarf_hasattr_integrate(&definition->entry, excluded[i]))
+            return false;
+    return dwarf_diename(&definition->entry);
+}
+
+char *definition_name(struct definition *definition)
+{
+    Dwarf_Attribute attribute;
+    const char *symbol =
+        dwarf_formstring(dwarf_attr_integrate(&definition->entry, DW_AT_linkage_name, &attribute));
+    return symbol ? name_demangle(symbol)
+                  : g_strconcat(definition->namespace, dwarf_diename(&definition->entry), NULL);
+}
+
+static Dwarf_Word number_of(Dwarf_Die entry, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number = 0;
+    dwarf_formudata(dwarf_attr_integrate(&entry, name, &attribute), &number);
+    return number;
+}
+
+unsigned definition_line_beside(const struct definition *definition, const struct definition *other)
+{
+    bool same_file =
+        definition->entry.cu == other->entry.cu &&
+        number_of(definition->entry, DW_AT_decl_file) == number_of(other->entry, DW_AT_decl_file);
+    return same_file && !definition->declared_in_class
+               ? (unsigned)number_of(definition->entry, DW_AT_decl_line)
+               : 0;
 }
 
 static int compare_locations(struct location a, struct location b)
@@ -264,6 +310,7 @@ struct definition *definitions_before(struct debug_info *debug, struct unit *uni
             definition_location(debug, all[i]);
         g_ptr_array_sort(unit->definitions, compare_definitions);
         unit->sorted = true;
+        unit->settled = 0;
     }
     unsigned low = 0, high = unit->definitions->len;
     while (low < high) {

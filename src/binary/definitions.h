@@ -22,7 +22,8 @@ void definitions_index(struct debug_info *debug, struct unit *unit, enum depth d
 struct definition *definitions_find(struct debug_info *debug, uint64_t address, uint64_t near,
                                     bool in_function);
 
-/* A definition with that qualified name and no address, among the units indexed so far. */
+/* These look only among the units indexed so far; the second, among those without an address. */
+struct definition *definitions_at(struct debug_info *debug, uint64_t address);
 struct definition *definitions_named(struct debug_info *debug, const char *name);
 
 /* The last definition of `unit` at or before `location` in the same file, or NULL. *alone tells
@@ -31,7 +32,15 @@ struct definition *definitions_before(struct debug_info *debug, struct unit *uni
                                       struct location location, bool *alone);
 
 struct location definition_location(struct debug_info *debug, struct definition *definition);
+/* Its line if it is in the same file as `other`, or else 0. Unlike a location, this costs little.
+ */
+unsigned definition_line_beside(const struct definition *definition,
+                                const struct definition *other);
+/* Qualified. Free the result. */
+char *definition_name(struct definition *definition);
 bool definition_is_external(struct definition *definition);
+/* Whether, having no address, it could still be initialized dynamically. */
+bool definition_may_be_removed(struct definition *definition);
 /* Follows an attribute that refers to another entry. */
 bool entry_follow(Dwarf_Die *entry, unsigned name, Dwarf_Die *result);
 

@@ -36,7 +36,7 @@ static void review_touch(struct hunt *hunt, const struct touch *touch)
 
 static void examine(struct hunt *hunt, uint64_t entry)
 {
-    if (!g_hash_table_add(hunt->examined, g_memdup2(&entry, sizeof entry)))
+    if (!g_hash_table_add(hunt->examined, address_key(entry)))
         return;
     struct activity activity;
     activity_collect(&activity, hunt->binary, entry);
@@ -109,8 +109,7 @@ static void read_init_functions(struct hunt *hunt)
 void first_use_find(struct binary *binary)
 {
     g_autoptr(GHashTable) open_guards = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) examined =
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    g_autoptr(GHashTable) examined = address_table_new(NULL);
     struct hunt hunt = {binary, open_guards, examined, false};
     const struct extent *extents = (const struct extent *)binary->extents->data;
     for (unsigned i = 0; i < binary->extents->len; i++)

@@ -279,11 +279,9 @@ static bool merge(const struct code *code, struct state *into, const struct stat
     bool conflict = false;
     for (int i = 0; i < REGISTER_COUNT; i++) {
         struct value *ours = &into->registers[i], theirs = from->registers[i];
-        /* Paths may agree on a small number only because loops are not followed round. */
-        bool counter = ours->kind == VALUE_NUMBER && ours->number <= UINT16_MAX;
-        if (i == RSP || (ours->kind == theirs.kind && ours->number == theirs.number && !counter))
+        if (i == RSP || (ours->kind == theirs.kind && ours->number == theirs.number))
             continue;
-        conflict |= !counter && flow_address(code, *ours) && flow_address(code, theirs);
+        conflict |= flow_address(code, *ours) || flow_address(code, theirs);
         *ours = unknown;
     }
     into->mark = into->mark == from->mark ? into->mark : 0;
@@ -291,25 +289,34 @@ static bool merge(const struct code *code, struct state *into, const struct stat
     return conflict;
 }
 
-static void propagate(struct interpreter *in, uint32_t index)
+/* Several variables may share the code that registers their destructors, so it runs for each. */
+static void run_shared(struct interpreter *in, const struct block *block, struct state state)
 {
-    if (index == NO_BLOCK || in->finished[index])
+    if (!block->registers || in->code->budget < block->end - block->first)
         return;
-    if (!in->waiting[index]) {
-        in->waiting[index] = g_memdup2(&in->now, sizeof in->now);
-        return;
-    }
-    const struct block *block = &g_array_index(in->graph.blocks, struct block, index);
-    struct state ours = in->now, earlier = *in->waiting[index];
-    if (!merge(in->code, in->waiting[index], &ours) || !block->registers ||
-        in->code->budget < block->end - block->first)
-        return;
-    /* Several variables share this code to register their destructors: run it for each. */
     in->code->budget -= block->end - block->first;
-    run_block(in, block);
-    in->now = earlier;
+    struct state ours = in->now;
+    in->now = state;
     run_block(in, block);
     in->now = ours;
+}
+
+static void propagate(struct interpreter *in, uint32_t index)
+{
+    if (index == NO_BLOCK)
+        return;
+    const struct block *block = &g_array_index(in->graph.blocks, struct block, index);
+    if (in->finished[index]) {
+        run_shared(in, block, in->now);
+    } else if (!in->waiting[index]) {
+        in->waiting[index] = g_memdup2(&in->now, sizeof in->now);
+    } else {
+        struct state earlier = *in->waiting[index];
+        if (merge(in->code, in->waiting[index], &in->now)) {
+            run_shared(in, block, earlier);
+            run_shared(in, block, in->now);
+        }
+    }
 }
 
 static void visit(struct interpreter *in, uint32_t index)
@@ -324,6 +331,10 @@ static void visit(struct interpreter *in, uint32_t index)
     bool decided = in->comparison != COMPARED_UNKNOWN &&
                    (last == OP_BRANCH_IF_EQUAL || last == OP_BRANCH_IF_UNEQUAL);
     bool taken = (in->comparison == COMPARED_EQUAL) == (last == OP_BRANCH_IF_EQUAL);
+    /* A small number may be a loop's counter, and loops are not followed round. */
+    for (int i = 0; i < REGISTER_COUNT; i++)
+        if (in->now.registers[i].kind == VALUE_NUMBER && in->now.registers[i].number <= UINT16_MAX)
+            in->now.registers[i] = unknown;
     if (!decided || taken)
         propagate(in, block->taken);
     if (!decided || !taken)

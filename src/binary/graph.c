@@ -31,8 +31,8 @@ static void split_blocks(struct graph *graph, struct code *code)
 {
     const struct instruction *all = (const struct instruction *)graph->instructions->data;
     uint32_t count = graph->instructions->len;
-    g_autofree bool *leads = g_new0(bool, count + 1);
-    g_autofree uint32_t *block_of = g_new0(uint32_t, count + 1);
+    bool *leads = g_new0(bool, count + 1);
+    uint32_t *block_of = g_new0(uint32_t, count + 1);
     for (uint32_t i = 0; i < count; i++) {
         uint32_t target = destination(graph->instructions, &all[i]);
         if (target != NO_BLOCK)
@@ -57,6 +57,8 @@ static void split_blocks(struct graph *graph, struct code *code)
         uint32_t target = destination(graph->instructions, &all[each->end - 1]);
         each->taken = target == NO_BLOCK ? NO_BLOCK : block_of[target];
     }
+    g_free(block_of);
+    g_free(leads);
 }
 
 static bool reaches_exit(const struct block *blocks, uint32_t index)
@@ -107,12 +109,14 @@ static void order_from(struct graph *graph, uint32_t root, bool *seen, uint32_t 
 
 static void order_blocks(struct graph *graph)
 {
-    g_autofree bool *seen = g_new0(bool, graph->blocks->len);
-    g_autofree uint32_t *stack = g_new(uint32_t, graph->blocks->len);
+    bool *seen = g_new0(bool, graph->blocks->len);
+    uint32_t *stack = g_new(uint32_t, graph->blocks->len);
     g_array_set_size(graph->order, 0);
     for (uint32_t i = 0; i < graph->blocks->len; i++)
         if (!seen[i])
             order_from(graph, i, seen, stack);
+    g_free(stack);
+    g_free(seen);
 }
 
 void graph_build(struct graph *graph, struct code *code, struct range function)

@@ -28,6 +28,17 @@ static inline bool range_contains(struct range range, uint64_t address)
 size_t count_up_to(const void *elements, size_t count, size_t stride, uint64_t address);
 int compare_addresses(const void *left, const void *right);
 
+/* A hash table whose keys come from address_key, and are looked up by a pointer to a uint64_t. */
+static inline GHashTable *address_table_new(GDestroyNotify free_value)
+{
+    return g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, free_value);
+}
+
+static inline void *address_key(uint64_t address)
+{
+    return g_memdup2(&address, sizeof address);
+}
+
 struct section {
     struct range range;
     const char *name;

@@ -36,8 +36,9 @@ void routine_free(void *pointer)
 
 static int parse_priority(const char *digits)
 {
-    unsigned long priority = g_ascii_isdigit(*digits) ? strtoul(digits, NULL, 10) : ULONG_MAX;
-    return priority < DEFAULT_PRIORITY ? (int)priority : NO_PRIORITY;
+    char *end;
+    unsigned long priority = strtoul(digits, &end, 10);
+    return end > digits && priority < DEFAULT_PRIORITY ? (int)priority : NO_PRIORITY;
 }
 
 /* Linking forgets priorities, except where the compiler has put them into a name. */
@@ -60,15 +61,15 @@ static const char *file_in_name(struct binary *binary, const char *symbol)
     if (!dot || !g_ascii_isalpha(dot[1]) || strstr(dot, ".lto_priv"))
         return NULL;
     size_t length = strlen(file);
-    while (g_ascii_isdigit(file[length - 1]) || file[length - 1] == '.')
+    while (length > 0 && strchr("0123456789.", file[length - 1]))
         length--;
     return binary_keep(binary, g_strndup(file, length));
 }
 
 static bool is_toolchain_name(const char *symbol)
 {
-    static const char *const names[] = {
-        "frame_dummy", "__do_global_dtors_aux", "__do_init", "__do_fini", "_init", "_fini", NULL};
+    static const char *const names[] = {"frame_dummy", "__do_global_dtors_aux", "__do_init",
+                                        "__do_fini", NULL};
     return g_strv_contains(names, symbol);
 }
 
@@ -77,19 +78,17 @@ static void describe(struct binary *binary, struct routine *routine, const struc
     const struct section *section = image_section_at(binary->image, routine->address);
     const struct symbol *symbol = symbol_at(binary->symbols.functions, routine->address);
     routine->symbol = callee->name;
+    routine->toolchain =
+        section && (strcmp(section->name, ".init") == 0 || strcmp(section->name, ".fini") == 0);
     if (!callee->name) {
         routine->name = binary_keep(binary, g_strdup_printf("0x%" PRIx64, routine->address));
-        routine->toolchain =
-            section && (strcmp(section->name, ".init") == 0 || strcmp(section->name, ".fini") == 0);
         routine->generated = binary->symbols.has_cxx;
         if (!routine->toolchain)
             binary->gaps |= section ? GAP_STRIPPED : GAP_UNRESOLVED;
         return;
     }
     routine->generated = callee->role == ROLE_INITIALIZER_PART;
-    routine->toolchain =
-        is_toolchain_name(callee->name) && (callee->name[1] == '_' || callee->name[0] != '_' ||
-                                            !section || strcmp(section->name, ".text") != 0);
+    routine->toolchain |= is_toolchain_name(callee->name);
     routine->name =
         routine->generated ? callee->name : binary_keep(binary, name_demangle(callee->name));
     routine->file = symbol ? name_of_source(symbol->file) : NULL;

@@ -5,6 +5,6 @@
 #include "binary/binary.h"
 
 bool routines_read(struct binary *binary, GError **error);
-void routine_free(void *routine);
+void routine_free(void *pointer);
 
 #endif

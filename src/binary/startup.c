@@ -1,17 +1,16 @@
 #include "binary/startup.h"
 
 #include "binary/activity.h"
-#include "binary/names.h"
 #include "binary/statements.h"
 #include "binary/variables.h"
 
-#include <dwarf.h>
 #include <string.h>
 
 struct review {
     struct binary *binary;
     struct routine *routine;
     struct activity activity;
+    const struct touch *previous; /* the last unguarded variable that it constructs */
     GHashTable *touched_names;
     GHashTable *claimed; /* the variables that have more than a constant to show */
 };
@@ -43,7 +42,9 @@ static enum verdict ask_debug_info(struct binary *binary, const struct touch *to
 static bool is_claimed_at(const struct review *review, uint64_t address)
 {
     const struct extent *extent = binary_extent_at(review->binary, address);
-    return extent && g_hash_table_contains(review->claimed, extent->variable);
+    return extent && extent->variable &&
+           (extent->variable->initializer == review->routine ||
+            g_hash_table_contains(review->claimed, extent->variable));
 }
 
 /* A file's variables lie together, so a neighbour that the routine constructs speaks for one. */
@@ -62,6 +63,21 @@ static bool is_surely_its_own(const struct review *review, const struct variable
             is_claimed_at(review, extent[1].range.start));
 }
 
+/* GCC describes none of the initializer that LTO has merged, which leaves the order of definitions:
+ * a call that is made once a later variable was begun does not initialize an earlier one. */
+static bool is_out_of_turn(const struct review *review, const struct touch *touch)
+{
+    struct debug_info *debug = review->binary->debug;
+    const struct touch *previous = review->previous;
+    if (!debug || !previous || !touch->given_result || previous->claimed_at > touch->last_call ||
+        debug_info_unit_at(debug, touch->sites[0]))
+        return false;
+    const struct definition *ours = definitions_find(debug, touch->variable->range.start, 0, false);
+    const struct definition *theirs = definitions_at(debug, previous->variable->range.start);
+    unsigned line = ours && theirs ? definition_line_beside(ours, theirs) : 0;
+    return line > 0 && line < definition_line_beside(theirs, ours);
+}
+
 /* `enclosing` is the next variable to have its destructor registered, or NULL. */
 static bool constructs(const struct review *review, const struct touch *touch,
                        const struct touch *enclosing)
@@ -75,10 +91,12 @@ static bool constructs(const struct review *review, const struct touch *touch,
     enum verdict verdict = ask_debug_info(review->binary, touch);
     if (verdict != VERDICT_SILENT)
         return verdict == VERDICT_CONFIRMED;
-    /* Stores do not move across calls, so these come from inside the other's constructor. */
-    if (enclosing && enclosing->claim == CLAIM_PROVEN && enclosing->claimed_at &&
-        enclosing->claimed_at < touch->last_call && !touch->registered_at &&
-        !enclosing->loaded_at && enclosing->stored)
+    if (is_out_of_turn(review, touch))
+        return false;
+    /* Stores to a global do not move across calls, so these are inside the other's constructor. */
+    if (variable->scope == SCOPE_PROCESS && enclosing && enclosing->claim == CLAIM_PROVEN &&
+        enclosing->claimed_at && enclosing->claimed_at < touch->last_call &&
+        !touch->registered_at && !enclosing->loaded_at && enclosing->stored)
         return false;
     return touch->claim == CLAIM_LIKELY ||
            (touch->claim == CLAIM_CONSTANT && is_surely_its_own(review, variable));
@@ -121,35 +139,40 @@ static void review_touches(struct review *review)
             g_ptr_array_add(routine->registers, variable);
         }
         if (routine->generated &&
-            constructs(review, touch, enclosing < count ? touches[enclosing] : NULL))
+            constructs(review, touch, enclosing < count ? touches[enclosing] : NULL)) {
             award(routine, variable, touch->claim, touch->sites[0]);
-        else if (touch->stored)
+            review->previous = variable->guard ? review->previous : touch;
+        } else if (touch->stored) {
             g_ptr_array_add(routine->assigns, variable);
+        }
     }
+}
+
+/* Whether the definition might be dynamic without the code showing it. */
+static bool may_be_unwritten(const struct binary *binary, struct definition *definition)
+{
+    if (!definition->address)
+        return !definition->adopted && definition_may_be_removed(definition);
+    const struct extent *extent = binary_extent_at(binary, definition->address);
+    const struct variable *variable = extent ? extent->variable : NULL;
+    return variable && variable->range.size <= 1 && !variable->initializer && !variable->guard &&
+           !variable->read_only && is_startup_candidate(variable);
 }
 
 static struct variable *adopt_removed(const struct review *review, struct definition *definition)
 {
     struct binary *binary = review->binary;
-    Dwarf_Attribute attribute;
-    const char *name = dwarf_diename(&definition->entry);
-    const char *symbol =
-        dwarf_formstring(dwarf_attr_integrate(&definition->entry, DW_AT_linkage_name, &attribute));
-    /* An inline or template variable is known by its guard. */
-    if (!name || definition->adopted || dwarf_hasattr_integrate(&definition->entry, DW_AT_inline) ||
-        dwarf_hasattr_integrate(&definition->entry, DW_AT_const_value) ||
-        dwarf_hasattr(&definition->entry, DW_AT_location))
-        return NULL;
+    const char *name = binary_keep(binary, definition_name(definition));
     definition->adopted = true;
-    name = binary_keep(binary, symbol ? name_demangle(symbol)
-                                      : g_strconcat(definition->namespace, name, NULL));
     /* A guard or a temporary may already stand for it. */
     if (g_hash_table_contains(review->touched_names, name))
         return NULL;
     struct variable *variable = variables_add_removed(
         binary, name, definition_is_external(definition) ? SCOPE_PROCESS : SCOPE_FILE);
+    variable->definition = definition;
     variable->location = definition->location;
     variable->located = true;
+    variable->file = review->routine->file;
     return variable;
 }
 
@@ -159,16 +182,23 @@ static void adopt_owner(struct review *review, struct statement statement, uint6
 {
     struct binary *binary = review->binary;
     struct definition *definition = statement_owner(binary->debug, &statement);
-    if (!definition)
+    if (!definition || !may_be_unwritten(binary, definition))
         return;
-    const struct extent *extent = binary_extent_at(binary, definition->address);
-    struct variable *variable = extent ? extent->variable : adopt_removed(review, definition);
-    if (!variable || variable->initializer || variable->guard || !is_startup_candidate(variable) ||
-        variable->range.size > 1)
-        return;
-    if (!extent)
-        variable->file = review->routine->file;
-    award(review->routine, variable, CLAIM_PROVEN, site);
+    struct variable *variable = definition->address
+                                    ? binary_extent_at(binary, definition->address)->variable
+                                    : adopt_removed(review, definition);
+    if (variable)
+        award(review->routine, variable, CLAIM_PROVEN, site);
+}
+
+/* Most units have nothing to adopt, and then their line tables stay unread. */
+static bool has_unwritten(struct binary *binary, struct unit *unit)
+{
+    definitions_index(binary->debug, unit, DEPTH_NAMESPACES);
+    for (; unit->settled < unit->definitions->len; unit->settled++)
+        if (may_be_unwritten(binary, unit->definitions->pdata[unit->settled]))
+            return true;
+    return unit_is_merged(unit);
 }
 
 static void adopt_unwritten(struct review *review)
@@ -194,19 +224,28 @@ struct ranked {
 };
 
 /* A file's variables are initialized in the order of their lines, however the stores between two
- * calls were scheduled. One from a header, or a template's, stays behind the one before it. */
+ * calls were scheduled. One from another file, or a guarded one, stays behind the one before it. */
 static void order_by_line(struct binary *binary, struct routine *routine)
 {
-    const char *file = debug_info_unit_path(binary->debug, routine->address);
     GPtrArray *list = routine->constructs;
     g_autoptr(GArray) ranking = g_array_sized_new(false, false, sizeof(struct ranked), list->len);
+    const struct definition *last = NULL;
+    for (unsigned i = 0; i < list->len; i++) {
+        struct variable *variable = list->pdata[i];
+        if (!variable->definition && !variable->guard)
+            variable->definition = definitions_at(binary->debug, variable->range.start);
+        /* Adopted variables are at the end of the list, wherever they come from. */
+        if (variable->definition && !variable->definition->declared_in_class &&
+            (!last || variable->range.size > 1))
+            last = variable->definition;
+    }
     struct ranked ranked = {0};
-    for (unsigned i = 0; file && i < list->len; i++) {
+    for (unsigned i = 0; last && i < list->len; i++) {
         ranked.variable = list->pdata[i];
-        if (!ranked.variable->guard)
-            binary_locate(binary, ranked.variable);
-        if (!ranked.variable->guard && ranked.variable->location.file == file)
-            ranked.line = ranked.variable->location.line;
+        unsigned line = ranked.variable->definition
+                            ? definition_line_beside(ranked.variable->definition, last)
+                            : 0;
+        ranked.line = line ? line : ranked.line;
         g_array_append_val(ranking, ranked);
     }
     g_array_sort(ranking, compare_addresses);
@@ -227,8 +266,11 @@ static void review_routine(struct binary *binary, struct routine *routine)
     g_ptr_array_extend(routine->handlers, review.activity.handlers, NULL, NULL);
     review_touches(&review);
     if (binary->debug && routine->generated) {
-        adopt_unwritten(&review);
-        order_by_line(binary, routine);
+        struct unit *unit = debug_info_unit_at(binary->debug, routine->address);
+        if (unit && has_unwritten(binary, unit))
+            adopt_unwritten(&review);
+        if (unit && !unit_is_merged(unit))
+            order_by_line(binary, routine);
     }
     activity_clear(&review.activity);
 }

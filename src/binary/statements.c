@@ -52,7 +52,7 @@ const GArray *statements_inlined(struct debug_info *debug, uint64_t entry)
     if (list)
         return list;
     list = g_array_new(false, false, sizeof(struct statement));
-    g_hash_table_insert(debug->statements_by_function, g_memdup2(&entry, sizeof entry), list);
+    g_hash_table_insert(debug->statements_by_function, address_key(entry), list);
     struct unit *unit = debug_info_unit_at(debug, entry);
     if (unit)
         definitions_index(debug, unit, DEPTH_NAMESPACES);
@@ -117,7 +117,7 @@ enum verdict statement_judge(struct debug_info *debug, struct statement *stateme
     if (!statement->location.file)
         return unit_is_merged(statement->unit) ? VERDICT_REFUTED : VERDICT_SILENT;
 
-    struct definition *own = g_hash_table_lookup(debug->definition_by_address, &address);
+    struct definition *own = definitions_at(debug, address);
     if (!own) /* even the least debug information that lists variables lists the external ones */
         return external && statement->unit->definitions->len > 0 ? VERDICT_REFUTED : VERDICT_SILENT;
     bool alone;

@@ -14,6 +14,11 @@ struct row {
     uint64_t size;
 };
 
+static int compare_sizes(const void *left, const void *right)
+{
+    return compare_addresses(&((const struct row *)right)->size, &((const struct row *)left)->size);
+}
+
 static bool contains(const char *text, const char *filter)
 {
     return text && strstr(text, filter);
@@ -80,7 +85,7 @@ static GArray *reasons_for(const struct page *page, const struct row *row)
     for (size_t list = 0; list < G_N_ELEMENTS(lists); list++) {
         for (unsigned i = 0; lists[list] && i < lists[list]->len; i++) {
             struct variable *variable = lists[list]->pdata[i];
-            struct row reason = {.binary = row->binary, .variable = variable};
+            struct row reason = {row->binary, NULL, variable, variable->range.size};
             bool listed = list > 0 && variable->initializer == routine;
             if (!listed && (whole || variable_matches(page, row->binary, variable)))
                 g_array_append_val(reasons, reason);
@@ -93,8 +98,11 @@ static void print_reasons(struct page *page, const struct row *row)
 {
     g_autoptr(GArray) reasons = reasons_for(page, row);
     unsigned limit = page->view->all || page->view->filter ? UINT_MAX : page->reasons_per_routine;
-    unsigned shown = reasons->len - 1 <= limit ? reasons->len : limit;
-    for (unsigned i = 0; i < MIN(shown, reasons->len); i++) {
+    /* "and 1 more" would take the same room as the row itself. */
+    unsigned shown = reasons->len <= (uint64_t)limit + 1 ? reasons->len : limit;
+    if (shown < reasons->len)
+        g_array_sort(reasons, compare_sizes);
+    for (unsigned i = 0; i < shown; i++) {
         struct variable *variable = g_array_index(reasons, struct row, i).variable;
         const char *remark = variable->initializer == row->routine ? ""
                              : variable->destructor && row->routine->generated
@@ -154,11 +162,6 @@ static void print_variable(struct page *page, const struct row *row)
                   variable->thread_local ? 't' : '-', variable->destructor ? 'd' : '-');
     print_name(page, variable->name, !location.file ? 0 : NAME_COLUMN);
     print_place(page, location, variable->macro ? variable->macro : "");
-}
-
-static int compare_sizes(const void *left, const void *right)
-{
-    return compare_addresses(&((const struct row *)right)->size, &((const struct row *)left)->size);
 }
 
 /* The most variables that each routine can show, for all of them to fit the page. */

@@ -90,7 +90,7 @@ static void print_notes(const struct page *page)
     if (first || without_lines > 0 || page->hid_rows)
         console_end_line(page->console);
     g_autoptr(GPtrArray) notes = first ? describe_gaps(first) : g_ptr_array_new();
-    for (unsigned i = 0; i < notes->len; i++) {
+    for (unsigned i = 0; first && i < notes->len; i++) {
         console_print(page->console, STYLE_WARNING, "note: ");
         console_print(page->console, STYLE_PLAIN, "%s: %s", base_name(first->path),
                       (const char *)notes->pdata[i]);

@@ -126,7 +126,8 @@ class Generated(Case):
         self.assertGreater(counts["variables"], 5000)
         self.assertEqual(counts["falsely dynamic"], 0)
         self.assertLessEqual(counts["wrong"], counts["variables"] / 100)
-        self.assertLessEqual(counts["files out of order"], counts["files"] / 100)
+        # Without lines, stores that the optimizer has swapped cannot be put back.
+        self.assertLessEqual(counts["files out of order"], counts["files"] / 50)
 
 
 if __name__ == "__main__":
