@@ -27,6 +27,9 @@ include(cmake/Runtime.cmake)
 if(ONSET_BUILD_COMMAND)
   include(cmake/Command.cmake)
 endif()
+if(TARGET onset-cli)
+  include(cmake/Agent.cmake)
+endif()
 
 include(cmake/Package.cmake)
 

@@ -18,6 +18,7 @@ struct loader {
     GPtrArray *modules;  /* in the order of loading: breadth first */
     GHashTable *by_name; /* by each name that it was asked for, its soname and its real path */
     GBytes *cache;
+    const char *library_path; /* or NULL */
 };
 
 static void module_free(void *pointer)
@@ -109,8 +110,7 @@ static struct module *search(struct loader *loader, const char *name, struct mod
         if (!image_dynamic(up->image, DT_RUNPATH))
             found = try_folders(loader, image_dynamic_string(up->image, DT_RPATH), up, name, by);
     if (!found)
-        found =
-            try_folders(loader, g_getenv("LD_LIBRARY_PATH"), loader->modules->pdata[0], name, by);
+        found = try_folders(loader, loader->library_path, loader->modules->pdata[0], name, by);
     if (!found)
         found = try_folders(loader, runpath, by, name, by);
     if (!found)
@@ -149,23 +149,59 @@ static void add_in_order(struct module *module, GPtrArray *paths)
     g_ptr_array_add(paths, g_strdup(module->path));
 }
 
+/* Returns the program's own module, or NULL. Clear the loader either way. */
+static struct module *load_program(struct loader *loader, const char *path, const char *preload,
+                                   GPtrArray *problems)
+{
+    loader->modules = g_ptr_array_new_with_free_func(module_free);
+    loader->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    loader->cache = map_file("/etc/ld.so.cache", NULL);
+    struct module *root = try_path(loader, path, NULL);
+    g_auto(GStrv) preloaded = g_strsplit_set(preload, ": ", -1);
+    for (size_t i = 0; root && preloaded[i]; i++)
+        if (*preloaded[i])
+            search(loader, preloaded[i], root);
+    for (unsigned i = 0; i < loader->modules->len; i++)
+        load_needs(loader, loader->modules->pdata[i], problems);
+    return root;
+}
+
+static void loader_clear(struct loader *loader)
+{
+    g_ptr_array_unref(loader->modules);
+    g_hash_table_unref(loader->by_name);
+    g_clear_pointer(&loader->cache, g_bytes_unref);
+}
+
 GPtrArray *loader_dependencies(const char *path, GPtrArray *problems)
 {
-    g_autoptr(GPtrArray) modules = g_ptr_array_new_with_free_func(module_free);
-    g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GBytes) cache = map_file("/etc/ld.so.cache", NULL);
-    struct loader loader = {modules, by_name, cache};
+    struct loader loader = {.library_path = g_getenv("LD_LIBRARY_PATH")};
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-    struct module *root = try_path(&loader, path, NULL);
-    if (!root)
-        return paths;
-    root->ordered = true;
-    for (unsigned i = 0; i < modules->len; i++)
-        load_needs(&loader, modules->pdata[i], problems);
-    if (root->image->interpreter)
+    struct module *root = load_program(&loader, path, "", problems);
+    if (root)
+        root->ordered = true;
+    if (root && root->image->interpreter)
         try_path(&loader, root->image->interpreter, root);
     /* As glibc sorts them: from the last loaded, each after all that it needs. */
-    for (unsigned i = modules->len; i-- > 1;)
-        add_in_order(modules->pdata[i], paths);
+    for (unsigned i = loader.modules->len; i-- > 1;)
+        add_in_order(loader.modules->pdata[i], paths);
+    loader_clear(&loader);
     return paths;
+}
+
+uint64_t loader_static_tls(const char *path, const char *preload, const char *library_path)
+{
+    struct loader loader = {.library_path = library_path};
+    g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
+    load_program(&loader, path, preload, problems);
+    uint64_t total = 0;
+    for (unsigned i = 1; i < loader.modules->len; i++) {
+        Elf *elf = ((const struct module *)loader.modules->pdata[i])->image->elf;
+        GElf_Phdr segment;
+        for (int j = 0; gelf_getphdr(elf, j, &segment); j++)
+            if (segment.p_type == PT_TLS)
+                total += segment.p_memsz + segment.p_align;
+    }
+    loader_clear(&loader);
+    return total;
 }

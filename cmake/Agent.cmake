@@ -1,0 +1,36 @@
+# onset trace and onset check: the agent that goes into a program, and the command's side of it.
+if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+  message(STATUS "Leaving out onset trace and onset check, whose agent is for x86-64")
+  return()
+endif()
+enable_language(ASM)
+
+file(GLOB_RECURSE agent_sources CONFIGURE_DEPENDS src/agent/*.c src/agent/*.S)
+add_library(onset-agent MODULE ${agent_sources})
+set_target_properties(onset-agent PROPERTIES PREFIX "")
+target_include_directories(onset-agent PRIVATE src/agent)
+target_compile_definitions(onset-agent PRIVATE _GNU_SOURCE)
+onset_strict_warnings(onset-agent)
+# It links nothing, has no thread pointer to rely on, and leaves the program's vector registers be.
+target_compile_options(onset-agent PRIVATE -O2 -ffreestanding -fno-stack-protector -U_FORTIFY_SOURCE
+  -fno-sanitize=all -fno-lto -mgeneral-regs-only -fasynchronous-unwind-tables)
+target_link_options(onset-agent PRIVATE -nostdlib -fno-sanitize=all
+  LINKER:-z,defs,-z,noexecstack,-z,norelro,-z,noseparate-code,-Bsymbolic,-e,static_entry)
+
+set(agent_dir ${CMAKE_INSTALL_LIBDIR}/onset)
+file(RELATIVE_PATH agent_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/onset)
+set_target_properties(onset-agent PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY $<TARGET_FILE_DIR:onset-cli>/${agent_from_bin})
+install(TARGETS onset-agent LIBRARY DESTINATION ${agent_dir})
+add_dependencies(onset-cli onset-agent)
+
+target_compile_definitions(onset-core PUBLIC ONSET_AGENT_FROM_BIN="${agent_from_bin}")
+target_sources(onset-core PRIVATE
+  src/analysis/history.c
+  src/analysis/models.c
+  src/analysis/spans.c
+  src/launch/follow.c
+  src/launch/inject.c
+  src/launch/launch.c
+  src/launch/program.c
+  src/launch/signals.c)

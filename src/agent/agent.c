@@ -1,0 +1,38 @@
+#include "agent.h"
+
+#include "environment.h"
+#include "hooks.h"
+#include "log.h"
+
+#include <linux/limits.h>
+
+bool agent_start(char **arguments, char **environment)
+{
+    environment_init(environment);
+    const char *path = environment_value(environment, ENVIRONMENT_RECORDING);
+    return path && log_open(path, arguments);
+}
+
+static void make_absolute(char path[PATH_MAX], const char *name)
+{
+    long length = name[0] == '/' ? 0 : SYSTEM_CALL(getcwd, path, PATH_MAX - 1);
+    char *end = length > 0 ? append(path + length - 1, path + PATH_MAX, "/") : path;
+    append(end, path + PATH_MAX, starts_with(name, "./") ? name + 2 : name);
+}
+
+void agent_add_module(struct module *module, const char *name)
+{
+    char path[PATH_MAX];
+    /* Without a base the loader was run as a command, and is what /proc shows. */
+    bool in_proc = module->flags & MODULE_STATIC || environment_auxiliary(AT_BASE);
+    long length =
+        !name[0] && in_proc ? SYSTEM_CALL(readlink, "/proc/self/exe", path, PATH_MAX - 1) : 0;
+    if (length > 0)
+        path[length] = '\0';
+    else
+        make_absolute(path, name[0] ? name : (const char *)environment_auxiliary(AT_EXECFN));
+
+    if (!(module->flags & MODULE_LOADER))
+        hooks_install(module, path);
+    log_add_text(RECORD_MODULE, module->flags, module->bias, module_end(module), path);
+}

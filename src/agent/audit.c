@@ -1,0 +1,71 @@
+/* The way into a dynamic program: glibc's loader calls these. See rtld-audit(7). */
+#include "agent.h"
+#include "environment.h"
+#include "hooks.h"
+#include "routines.h"
+#include "tables.h"
+#include "watch/watch.h"
+
+#include <link.h>
+
+static bool started;
+static bool first_load_is_over;
+
+/* glibc gives an initializer the arguments of main. */
+__attribute__((constructor)) static void start(int count, char **arguments, char **environment)
+{
+    (void)count;
+    started = agent_start(arguments, environment);
+}
+
+/* Version 1 has all that the agent uses. 0 asks the loader to drop it. */
+AGENT_EXPORT unsigned la_version(unsigned version)
+{
+    return started && version >= 1;
+}
+
+AGENT_EXPORT unsigned la_objopen(struct link_map *map, Lmid_t lmid, uintptr_t *cookie)
+{
+    if (!log_is_open() || (map->l_addr && map->l_addr == environment_auxiliary(AT_SYSINFO_EHDR)))
+        return 0;
+    unsigned flags = lmid == LM_ID_BASE && !map->l_prev ? MODULE_EXECUTABLE : 0;
+    struct module *module = module_new(map->l_addr, map->l_ld, flags);
+    if (!module)
+        return 0;
+    if (module_export(module, "_dl_allocate_tls")) {
+        module->flags |= MODULE_LOADER;
+    } else {
+        tables_hook_dynamic(module);
+        *cookie = (uintptr_t)module;
+    }
+    agent_add_module(module, map->l_name);
+    watch_module_loaded(module);
+    return 0;
+}
+
+AGENT_EXPORT unsigned la_objclose(uintptr_t *cookie)
+{
+    /* Exit closes every module too, but leaves them mapped. */
+    struct module *module = exit_has_begun() ? NULL : module_find(*cookie);
+    if (module) {
+        watch_module_unloaded(module);
+        log_add(RECORD_UNLOAD, 0, module->bias, 0);
+        module_free(module);
+    }
+    return 0;
+}
+
+AGENT_EXPORT void la_activity(uintptr_t *cookie, unsigned flag)
+{
+    (void)cookie;
+    if (flag == LA_ACT_ADD && first_load_is_over)
+        log_add(RECORD_LOADING, 0, 0, 0);
+    if (flag == LA_ACT_CONSISTENT)
+        first_load_is_over = true;
+}
+
+AGENT_EXPORT void la_preinit(uintptr_t *cookie)
+{
+    (void)cookie;
+    routine_main_begins();
+}

@@ -1,0 +1,29 @@
+/* Code that the agent writes at run time. Callers hold the loader's lock, or have one thread. */
+#ifndef ONSET_AGENT_CODE_H
+#define ONSET_AGENT_CODE_H
+
+#include "system.h"
+
+typedef void any_function(void);
+
+enum { BINDING_SIZE = 24 };
+
+/* Zeroed, writable and executable, within reach of a jump from `near` if that is not 0. */
+void *code_allocate(size_t size, uintptr_t near);
+
+/* `size` bytes of fresh address space, within reach of a jump from `near`. NULL on failure. */
+void *code_map_near(uintptr_t near, size_t size, int protection);
+
+/* Makes `binding` a function that is `function` with `context` as its sixth argument. */
+void code_bind(uint8_t binding[BINDING_SIZE], any_function *function, const void *context);
+
+/*
+ * Diverts every call of the function at `entry` to `hook`, whose sixth argument is then a way to
+ * call the original. No thread may be running it. False if its first instructions cannot move.
+ *
+ * Patching the definition catches the calls that patching imports would miss: those from inside
+ * its own module, with -fno-plt, and in static executables.
+ */
+bool code_detour(uintptr_t entry, any_function *hook);
+
+#endif

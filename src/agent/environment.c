@@ -1,0 +1,57 @@
+#include "environment.h"
+
+#include "recording.h"
+
+#include <elf.h>
+
+static char **variables;
+static const Elf64_auxv_t *auxiliary;
+
+void environment_init(char **environment)
+{
+    variables = environment;
+    while (*environment)
+        environment++;
+    auxiliary = (const Elf64_auxv_t *)(environment + 1);
+}
+
+const char *environment_value(char *const *environment, const char *prefix)
+{
+    for (; environment && *environment; environment++)
+        if (starts_with(*environment, prefix))
+            return *environment + strlen(prefix);
+    return NULL;
+}
+
+uintptr_t environment_auxiliary(uintptr_t type)
+{
+    for (const Elf64_auxv_t *entry = auxiliary; entry->a_type != AT_NULL; entry++)
+        if (entry->a_type == type)
+            return entry->a_un.a_val;
+    return 0;
+}
+
+static bool is_ours(const char *variable)
+{
+    static const char ending[] = "/" AGENT_FILE_NAME;
+    if (starts_with(variable, "LD_AUDIT=") && strlen(variable) >= strlen(ending))
+        return is_equal(variable + strlen(variable) - strlen(ending), ending);
+    return starts_with(variable, ENVIRONMENT_RECORDING) ||
+           starts_with(variable, ENVIRONMENT_PADDING) ||
+           starts_with(variable, ENVIRONMENT_TUNABLES);
+}
+
+void environment_hide(void)
+{
+    char **kept = variables;
+    for (char **next = variables; *next; next++)
+        if (!is_ours(*next))
+            *kept++ = *next;
+    *kept++ = NULL;
+
+    /* Some runtimes look for the auxiliary vector right behind the environment, so the gap becomes
+       entries that they ignore. The padding variable makes it a whole number of them. */
+    bool whole = ((char **)auxiliary - kept) % 2 == 0;
+    while (kept < (char **)auxiliary)
+        *kept++ = whole ? (char *)AT_IGNORE : NULL;
+}

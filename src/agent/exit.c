@@ -1,0 +1,94 @@
+/* Exit, and the handlers that it runs. A handler's REGISTER record is also where it is kept. */
+#include "hooks.h"
+#include "routines.h"
+#include "watch/watch.h"
+
+typedef void handler_function(void *argument);
+typedef int register_function(handler_function *handler, void *argument, void *module);
+typedef void status_handler_function(int status, void *argument);
+
+/* Relaxed: a dlclose that races with exit is right either way. */
+static bool exiting;
+
+bool exit_has_begun(void)
+{
+    return __atomic_load_n(&exiting, __ATOMIC_RELAXED);
+}
+
+static struct running begin(const struct record *registration)
+{
+    return routine_begin(registration->detail, registration->a, registration, log_page_faults());
+}
+
+static void run_handler(void *argument)
+{
+    const struct record *registration = argument;
+    struct running running = begin(registration);
+    ((handler_function *)registration->a)((void *)registration->b);
+    routine_finish(running);
+    watch_handler_ended(registration);
+}
+
+static void run_status_handler(int status, void *argument)
+{
+    const struct record *registration = argument;
+    struct running running = begin(registration);
+    ((status_handler_function *)registration->a)(status, (void *)registration->b);
+    routine_finish(running);
+}
+
+static int wrap(enum routine_kind kind, handler_function *handler, void *argument, void *module,
+                register_function *original)
+{
+    struct record *registration =
+        log_add(RECORD_REGISTER, kind, (uintptr_t)handler, (uintptr_t)argument);
+    return registration ? original(run_handler, registration, module)
+                        : original(handler, argument, module);
+}
+
+static int hook_atexit(handler_function *handler, void *argument, void *module, FILLER fourth,
+                       FILLER fifth, register_function *original)
+{
+    return wrap(ROUTINE_EXIT_HANDLER, handler, argument, module, original);
+}
+
+static int hook_thread_atexit(handler_function *handler, void *argument, void *module,
+                              FILLER fourth, FILLER fifth, register_function *original)
+{
+    return wrap(ROUTINE_THREAD_EXIT_HANDLER, handler, argument, module, original);
+}
+
+static int hook_on_exit(status_handler_function *handler, void *argument, FILLER third,
+                        FILLER fourth, FILLER fifth,
+                        int (*original)(status_handler_function *, void *))
+{
+    struct record *registration =
+        log_add(RECORD_REGISTER, ROUTINE_EXIT_HANDLER, (uintptr_t)handler, (uintptr_t)argument);
+    return registration ? original(run_status_handler, registration) : original(handler, argument);
+}
+
+static void hook_exit(int status, FILLER second, FILLER third, FILLER fourth, FILLER fifth,
+                      void (*original)(int))
+{
+    __atomic_store_n(&exiting, true, __ATOMIC_RELAXED);
+    log_add(RECORD_EXIT, 0, 0, 0);
+    watch_exit_begins();
+    original(status);
+}
+
+static void hook_end(int status, FILLER second, FILLER third, FILLER fourth, FILLER fifth,
+                     void (*original)(int))
+{
+    if (log_knows_this_process())
+        log_add(RECORD_END, 0, (uint8_t)status, 0);
+    original(status);
+}
+
+const struct hook exit_hooks[] = {
+    {"__cxa_atexit", (any_function *)hook_atexit},
+    {"__cxa_thread_atexit_impl", (any_function *)hook_thread_atexit},
+    {"on_exit", (any_function *)hook_on_exit},
+    {"exit", (any_function *)hook_exit},
+    {"_exit", (any_function *)hook_end},
+    {NULL, NULL},
+};

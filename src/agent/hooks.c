@@ -1,0 +1,84 @@
+#include "hooks.h"
+
+#include "environment.h"
+#include "file.h"
+#include "log.h"
+
+enum group { GROUP_GUARDS, GROUP_EXIT, GROUP_EXEC, GROUP_WATCH, GROUPS };
+
+static const struct hook *const groups[GROUPS] = {guard_hooks, exit_hooks, exec_hooks, watch_hooks};
+
+struct installation {
+    struct module *module;
+    enum group wanted;   /* the groups before this one */
+    bool hooked[GROUPS]; /* the first of each group, without which the others say little */
+};
+
+static void install(struct installation *installation, enum group group, const struct hook *hook,
+                    uintptr_t entry)
+{
+    if (entry && code_detour(entry, hook->function) && hook == groups[group])
+        installation->hooked[group] = true;
+}
+
+static void install_exported(struct installation *installation)
+{
+    for (enum group group = 0; group < installation->wanted; group++) {
+        for (const struct hook *hook = groups[group]; hook->name; hook++) {
+            uintptr_t entry = module_export(installation->module, hook->name);
+            if (!entry && hook == groups[group])
+                break;
+            install(installation, group, hook, entry);
+        }
+    }
+}
+
+static void install_if_named(const char *name, uintptr_t address, void *context)
+{
+    struct installation *installation = context;
+    for (enum group group = 0; group < installation->wanted; group++)
+        for (const struct hook *hook = groups[group]; hook->name; hook++)
+            if (is_equal(name, hook->name))
+                install(installation, group, hook, installation->module->bias + address);
+}
+
+/* Opening every module's file would be slow. One that holds a C++ runtime needs an unwinder, or
+   has its own, which needs the loader. */
+static bool may_have_private_guards(const struct module *module)
+{
+    static const char *const signs[] = {"__cxa_guard_acquire", "_Unwind_RaiseException",
+                                        "_dl_find_object", "dl_iterate_phdr", NULL};
+    size_t sign = module_first_import(module, signs);
+    return sign > 0 && signs[sign];
+}
+
+static void install_from_file(struct installation *installation, const char *path)
+{
+    struct module *module = installation->module;
+    struct file file = file_open(path);
+    if (!file_each_function(&file, install_if_named, installation) &&
+        file_section(&file, ".gcc_except_table"))
+        module->flags |= MODULE_HIDDEN_GUARDS;
+    file_close(&file);
+}
+
+void hooks_install(struct module *module, const char *path)
+{
+    bool is_static = module->flags & MODULE_STATIC;
+    bool has_libc = is_static || module_export(module, "__libc_start_main");
+    struct installation installation = {.module = module, .wanted = GROUP_EXIT};
+    if (has_libc)
+        installation.wanted = recording->checks && !is_static ? GROUPS : GROUP_WATCH;
+
+    if (!is_static)
+        install_exported(&installation);
+    if (is_static ||
+        (!has_libc && !installation.hooked[GROUP_GUARDS] && may_have_private_guards(module)))
+        install_from_file(&installation, path);
+    guards_observe_onset(module);
+
+    if (has_libc && !installation.hooked[GROUP_EXIT])
+        module->flags |= MODULE_HIDDEN_HANDLERS;
+    if (installation.hooked[GROUP_EXEC])
+        environment_hide();
+}

@@ -1,0 +1,160 @@
+#include "log.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { MAX_ARGUMENT_BYTES = 4096 };
+
+struct recording *recording;
+
+/* On a page that the kernel zeroes in the child of a fork, however that was made. */
+static struct identity {
+    uint32_t image;
+    long process;
+} * identity;
+
+/* Relaxed: only the child of a fork reads it, and needs no more than a rough place. */
+static uint64_t last_place;
+
+bool log_is_open(void)
+{
+    /* Relaxed: a record that comes late is only ignored. */
+    return recording && !__atomic_load_n(&recording->closed, __ATOMIC_RELAXED);
+}
+
+bool log_knows_this_process(void)
+{
+    return identity->process == SYSTEM_CALL(getpid);
+}
+
+static struct record *reserve(uint32_t image, unsigned detail, uint64_t a, uint64_t b, size_t size)
+{
+    struct record *record = record_reserve(recording, (uint32_t)size);
+    if (!record)
+        return NULL;
+    record->detail = (uint8_t)detail;
+    record->image = image;
+    record->thread = (uint32_t)SYSTEM_CALL(gettid);
+    record->a = a;
+    record->b = b;
+    record->ticks = record_ticks();
+    __atomic_store_n(&last_place, log_place_of(record), __ATOMIC_RELAXED);
+    return record;
+}
+
+/* Relaxed: it only has to be unique. */
+static uint32_t new_image_number(void)
+{
+    return __atomic_add_fetch(&recording->images, 1, __ATOMIC_RELAXED);
+}
+
+static uint32_t current_image(void)
+{
+    /* Acquire and release pair with each other, and put the FORK ahead of the image's records. */
+    uint32_t image = __atomic_load_n(&identity->image, __ATOMIC_ACQUIRE);
+    if (image)
+        return image;
+    uint32_t forked = new_image_number();
+    long process = SYSTEM_CALL(getpid);
+    struct record *record =
+        reserve(forked, 0, (uint64_t)process, __atomic_load_n(&last_place, __ATOMIC_RELAXED), 0);
+    if (record)
+        record_commit(record, RECORD_FORK);
+    identity->process = process;
+    return __atomic_compare_exchange_n(&identity->image, &image, forked, false, __ATOMIC_RELEASE,
+                                       __ATOMIC_ACQUIRE)
+               ? forked
+               : image;
+}
+
+struct record *log_begin(unsigned detail, uint64_t a, uint64_t b, size_t data_size)
+{
+    return log_is_open() ? reserve(current_image(), detail, a, b, data_size) : NULL;
+}
+
+struct record *log_add_text(enum record_kind kind, unsigned detail, uint64_t a, uint64_t b,
+                            const char *text)
+{
+    size_t size = text ? strlen(text) : 0;
+    struct record *record = log_begin(detail, a, b, size);
+    if (record && text)
+        memcpy(record_data(record), text, size);
+    if (record)
+        record_commit(record, kind);
+    return record;
+}
+
+struct record *log_add(enum record_kind kind, unsigned detail, uint64_t a, uint64_t b)
+{
+    return log_add_text(kind, detail, a, b, NULL);
+}
+
+const struct record *log_await_answer(struct record *request)
+{
+    if (!request)
+        return NULL;
+    /* Release: pairs with the command's acquire, and puts the request ahead of the bell. */
+    __atomic_fetch_add(&recording->bell, 1, __ATOMIC_RELEASE);
+    SYSTEM_CALL(futex, &recording->bell, FUTEX_WAKE, 1);
+
+    uint64_t answer;
+    const struct timespec patience = {.tv_nsec = 200000000};
+    /* Acquire: pairs with the command's release. The futex is the word's low half. */
+    while (!(answer = __atomic_load_n(&request->b, __ATOMIC_ACQUIRE))) {
+        if (SYSTEM_CALL(futex, &request->b, FUTEX_WAIT, 0, &patience) == -ETIMEDOUT &&
+            SYSTEM_CALL(kill, recording->command_pid, 0) == -ESRCH)
+            __atomic_store_n(&recording->closed, true, __ATOMIC_RELAXED);
+        if (!log_is_open())
+            return NULL;
+    }
+    return answer == NO_ANSWER ? NULL : (const struct record *)((char *)recording + answer);
+}
+
+uint64_t log_page_faults(void)
+{
+    struct rusage usage;
+    if (!recording->counts_faults || SYSTEM_CALL(getrusage, RUSAGE_THREAD, &usage) != 0)
+        return 0;
+    return (uint64_t)(usage.ru_minflt + usage.ru_majflt);
+}
+
+static struct recording *map_recording(const char *path)
+{
+    long file = SYSTEM_CALL(open, path, O_RDWR | O_CLOEXEC);
+    if (file < 0)
+        return NULL;
+    long size = SYSTEM_CALL(lseek, file, 0, SEEK_END);
+    long memory = SYSTEM_CALL(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED, file);
+    SYSTEM_CALL(close, file);
+    if (is_error(memory))
+        return NULL;
+    SYSTEM_CALL(madvise, memory, size, MADV_DONTDUMP);
+    return (struct recording *)memory;
+}
+
+bool log_open(const char *path, char *const *arguments)
+{
+    identity = map_memory(PAGE);
+    if (!identity || SYSTEM_CALL(madvise, identity, PAGE, MADV_WIPEONFORK) != 0 ||
+        !(recording = map_recording(path)))
+        return false;
+    *identity = (struct identity){new_image_number(), SYSTEM_CALL(getpid)};
+
+    /* The kernel lays the arguments out one after another. */
+    size_t size = 0;
+    for (char *const *next = arguments; *next && size < MAX_ARGUMENT_BYTES; next++)
+        size += strlen(*next) + 1;
+    size = size < MAX_ARGUMENT_BYTES ? size : MAX_ARGUMENT_BYTES;
+    struct record *record =
+        log_begin(0, (uint64_t)identity->process, (uint64_t)SYSTEM_CALL(getppid), size);
+    if (!record)
+        return false;
+    memcpy(record_data(record), arguments[0], size);
+    record_commit(record, RECORD_IMAGE);
+    return true;
+}

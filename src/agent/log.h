@@ -1,0 +1,38 @@
+/* The agent's end of the recording. Every function here is safe in a signal handler. */
+#ifndef ONSET_AGENT_LOG_H
+#define ONSET_AGENT_LOG_H
+
+#include "recording.h"
+#include "system.h"
+
+extern struct recording *recording;
+
+/* Maps the recording, and begins an image in it. */
+bool log_open(const char *path, char *const *arguments);
+
+/* False once the command has stopped listening. */
+bool log_is_open(void);
+
+/* For a record with data, which the caller fills and commits. NULL if it is dropped. */
+struct record *log_begin(unsigned detail, uint64_t a, uint64_t b, size_t data_size);
+
+/* NULL if it is dropped. */
+struct record *log_add(enum record_kind kind, unsigned detail, uint64_t a, uint64_t b);
+struct record *log_add_text(enum record_kind kind, unsigned detail, uint64_t a, uint64_t b,
+                            const char *text);
+
+/* Waits for the command to answer a committed request. NULL if it has no answer, or is gone. */
+const struct record *log_await_answer(struct record *request);
+
+static inline uint64_t log_place_of(const struct record *record)
+{
+    return (uint64_t)((const char *)record - (const char *)recording);
+}
+
+/* False in the child of a vfork, and in the child of a fork until its first record. */
+bool log_knows_this_process(void);
+
+/* The calling thread's count so far, or 0 if they are not being counted. */
+uint64_t log_page_faults(void);
+
+#endif

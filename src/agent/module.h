@@ -1,0 +1,63 @@
+/* A loaded executable or library, as the agent sees it in memory. */
+#ifndef ONSET_AGENT_MODULE_H
+#define ONSET_AGENT_MODULE_H
+
+#include "code.h"
+
+#include <elf.h>
+
+enum table_kind {
+    TABLE_PREINIT,
+    TABLE_INIT,
+    TABLE_INIT_ARRAY,
+    TABLE_FINI_ARRAY,
+    TABLE_FINI,
+    TABLE_KINDS
+};
+
+/* A list of routines that the agent runs in the loader's place. See tables.c. */
+struct table {
+    uint8_t binding[BINDING_SIZE];
+    uintptr_t binding_address; /* an array of one, for the loader to walk */
+    const uintptr_t *routines;
+    size_t count;
+    uintptr_t only_routine;
+    struct module *module;
+};
+
+struct module {
+    struct table tables[TABLE_KINDS];
+    uintptr_t bias;
+    Elf64_Dyn *dynamic; /* NULL if it has none */
+    const Elf64_Phdr *segments;
+    size_t segment_count;
+    unsigned flags; /* enum module_flag */
+    bool awaits_initializers;
+    struct module *next; /* among the loaded ones, or the free ones */
+};
+
+struct module *module_new(uintptr_t bias, Elf64_Dyn *dynamic, unsigned flags);
+void module_free(struct module *module);
+
+/* NULL unless `cookie` is a loaded module. */
+struct module *module_find(uintptr_t cookie);
+
+/* The address past its last segment. */
+uintptr_t module_end(const struct module *module);
+
+/* NULL if there is none. */
+const Elf64_Phdr *module_segment(const struct module *module, uint32_t type);
+Elf64_Dyn *module_dynamic(const struct module *module, int64_t tag);
+const void *module_dynamic_pointer(const struct module *module, int64_t tag);
+
+/* The address of a function that it exports, or 0. */
+uintptr_t module_export(const struct module *module, const char *name);
+
+/* The index in `names`, which ends in NULL, of the earliest that it imports; else that of the end.
+ */
+size_t module_first_import(const struct module *module, const char *const *names);
+
+/* The contents of a note, or NULL. */
+const void *module_note(const struct module *module, const char *name, uint32_t type);
+
+#endif

@@ -1,0 +1,164 @@
+/*
+ * The recording: one block of shared memory, written by the agent in every watched process and
+ * read by the command. It outlives a crash, and is never stored.
+ *
+ * Records are appended in one order for all threads and processes. A writer reserves its bytes,
+ * marks the record PENDING with its size, fills it, and then stores its kind.
+ */
+#ifndef ONSET_AGENT_RECORDING_H
+#define ONSET_AGENT_RECORDING_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The command adds these to a program's environment, and the agent takes them out again. */
+#define ENVIRONMENT_RECORDING "ONSET_RECORDING="
+#define ENVIRONMENT_PADDING "ONSET_PADDING="
+#define ENVIRONMENT_TUNABLES "GLIBC_TUNABLES=onset=1:"
+#define AGENT_FILE_NAME "onset-agent.so"
+
+/* Past this many, first uses are counted and no longer recorded. */
+enum { MAX_FIRST_USES = 200000 };
+
+enum record_kind {
+    RECORD_NONE,
+    RECORD_PENDING,
+
+    /* An image is one process between one exec or fork and the next exec. */
+    RECORD_IMAGE,       /* a: process id; b: its parent's; data: the arguments, each ending in 0 */
+    RECORD_FORK,        /* a: process id; b: where the parent's last record before it begins */
+    RECORD_EXEC,        /* a request. a: process id; data: the path, LD_PRELOAD, LD_LIBRARY_PATH */
+    RECORD_EXEC_FAILED, /* a: process id */
+    RECORD_MAIN,
+    RECORD_EXIT, /* exit was called */
+    RECORD_END,  /* a: the status given to _exit */
+
+    RECORD_LOADING, /* a dlopen has begun */
+    RECORD_MODULE,  /* detail: enum module_flag; a: load bias; b: its end; data: the path */
+    RECORD_UNLOAD,  /* a: load bias */
+
+    RECORD_REGISTER, /* detail: enum routine_kind; a: function; b: argument */
+    RECORD_BEGIN,    /* detail: enum routine_kind; a: function; b: where its REGISTER begins */
+    RECORD_FINISH,   /* a: page faults since the matching BEGIN */
+
+    RECORD_ACQUIRE,  /* a: guard; b: the caller's address, or 0; data: its label, if any */
+    RECORD_ACQUIRED, /* detail: 1 if the thread must initialize; a: guard; b: page faults so far */
+    RECORD_RELEASE,  /* detail: 1 if it failed; a: guard; b: page faults so far */
+
+    /* For `check` alone. */
+    RECORD_PLAN,       /* a request. detail: enum plan_phase; a: a module's bias, or ALL_MODULES */
+    RECORD_ACCESS,     /* detail: enum access_flag; a: address; b: instruction; data: a snapshot */
+    RECORD_BLIND,      /* detail: enum blind_reason; a: an address that went unwatched */
+    RECORD_TLS_DEAD,   /* a request: the thread has destroyed a thread-local. a: thread pointer */
+    RECORD_BARE_GUARD, /* a: the flag of an unguarded static, which was clear; data: a snapshot */
+
+    RECORD_ANSWER, /* by the command */
+};
+
+enum routine_kind {
+    ROUTINE_INITIALIZER,
+    ROUTINE_FINALIZER,
+    ROUTINE_EXIT_HANDLER,
+    ROUTINE_THREAD_EXIT_HANDLER,
+};
+
+enum module_flag {
+    MODULE_EXECUTABLE = 1,
+    MODULE_STATIC = 2,
+    MODULE_LOADER = 4,
+    MODULE_HIDDEN_GUARDS = 8,    /* it may call guards of its own, which could not be hooked */
+    MODULE_HIDDEN_HANDLERS = 16, /* it holds a C library that could not be hooked */
+};
+
+struct record {
+    uint8_t kind, detail;
+    uint32_t size; /* of the data that follows, which is padded to eight bytes */
+    uint32_t image, thread;
+    uint64_t ticks;
+    uint64_t a, b;
+};
+
+/* A request's `b` is 0 until the command answers. It then holds the ANSWER's place, or this. */
+enum { NO_ANSWER = 1 };
+
+struct recording {
+    uint64_t capacity;
+    uint64_t used; /* from the start of this header; may run past the capacity */
+    uint64_t dropped;
+    uint64_t first_uses;
+    uint32_t images;
+    uint32_t bell;   /* a futex, rung for each request */
+    uint32_t closed; /* the command no longer listens */
+    int32_t command_pid;
+    bool counts_faults, checks;
+};
+
+static inline uint64_t record_length(uint64_t data_size)
+{
+    return sizeof(struct record) + (data_size + 7) / 8 * 8;
+}
+
+static inline void *record_data(const struct record *record)
+{
+    return (void *)(record + 1);
+}
+
+/* NULL if the recording is full. */
+static inline struct record *record_reserve(struct recording *recording, uint32_t data_size)
+{
+    uint64_t length = record_length(data_size);
+    /* Relaxed: the bytes are the caller's alone until record_commit. */
+    uint64_t place = __atomic_fetch_add(&recording->used, length, __ATOMIC_RELAXED);
+    if (place + length > recording->capacity) {
+        __atomic_fetch_add(&recording->dropped, 1, __ATOMIC_RELAXED);
+        return 0;
+    }
+    struct record *record = (struct record *)((char *)recording + place);
+    record->size = data_size;
+    /* Release: pairs with the reader's acquire, and lets it skip a record that is never finished.
+     */
+    __atomic_store_n(&record->kind, RECORD_PENDING, __ATOMIC_RELEASE);
+    return record;
+}
+
+static inline void record_commit(struct record *record, enum record_kind kind)
+{
+    /* Release: pairs with the reader's acquire. */
+    __atomic_store_n(&record->kind, (uint8_t)kind, __ATOMIC_RELEASE);
+}
+
+/* The clock of all records. The command converts it to nanoseconds. */
+static inline uint64_t record_ticks(void)
+{
+    return __builtin_ia32_rdtsc();
+}
+
+/* ---- What `check` asks the agent to watch, and what it gets back ---- */
+
+enum plan_phase { PLAN_START, PLAN_TEARDOWN };
+#define ALL_MODULES UINT64_MAX
+
+/* The answer to a PLAN is an array of these, by address. */
+struct planned {
+    uint64_t start, size;
+    uint64_t routine; /* its initializer, or at teardown the function that destroys it */
+    bool bare_guard;  /* it is the flag of a static without thread safety */
+};
+
+enum access_flag {
+    ACCESS_WRITE = 1,
+    ACCESS_KERNEL = 2, /* by a system call */
+    ACCESS_FATAL = 4,  /* to memory that is not there */
+};
+
+enum blind_reason {
+    BLIND_BUSY_PAGE,      /* used too often to follow */
+    BLIND_STUCK_THREAD,   /* a thread did not answer, so nothing was watched */
+    BLIND_KERNEL_REFUSED, /* a page could not be protected */
+    BLIND_SHARED_MEMORY,  /* the page is a stack, or another process can reach it */
+};
+
+/* The registers, in DWARF's order, and then the stack from the stack pointer up. */
+enum { SNAPSHOT_SP = 7, SNAPSHOT_PC = 16, SNAPSHOT_REGISTERS = 17 };
+
+#endif

@@ -1,0 +1,32 @@
+#include "routines.h"
+
+#include "watch/watch.h"
+
+struct running routine_begin(enum routine_kind kind, uintptr_t function,
+                             const struct record *registration, uint64_t faults)
+{
+    watch_routine_begins(kind, function, (uintptr_t)__builtin_frame_address(0));
+    uint64_t place = registration ? log_place_of(registration) : 0;
+    return (struct running){log_add(RECORD_BEGIN, kind, function, place), faults};
+}
+
+uint64_t routine_finish(struct running running)
+{
+    struct record *finish = running.begin ? log_begin(0, 0, 0, 0) : NULL;
+    uint64_t faults = log_page_faults();
+    if (finish) {
+        /* The child of a fork counts from 0. */
+        finish->a = faults >= running.faults ? faults - running.faults : faults;
+        record_commit(finish, RECORD_FINISH);
+    }
+    watch_routine_ended();
+    return faults;
+}
+
+void routine_main_begins(void)
+{
+    static bool begun;
+    if (!begun)
+        log_add(RECORD_MAIN, 0, 0, 0);
+    begun = true;
+}

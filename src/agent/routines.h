@@ -1,0 +1,22 @@
+/* Brackets each initializer, finalizer and exit handler with records. */
+#ifndef ONSET_AGENT_ROUTINES_H
+#define ONSET_AGENT_ROUTINES_H
+
+#include "log.h"
+
+struct running {
+    struct record *begin; /* NULL if it was dropped */
+    uint64_t faults;
+};
+
+/* `registration` is the handler's REGISTER record, or NULL. */
+struct running routine_begin(enum routine_kind kind, uintptr_t function,
+                             const struct record *registration, uint64_t faults);
+
+/* Returns the thread's page faults so far, which the next routine in a table begins with. */
+uint64_t routine_finish(struct running running);
+
+/* Records it once, whichever way to main is seen first. */
+void routine_main_begins(void);
+
+#endif

@@ -1,0 +1,54 @@
+/*
+ * All that the agent has in place of a C library. It runs before the program's own is ready, inside
+ * signal handlers and in static executables, so it links nothing and has no thread-local storage.
+ */
+#ifndef ONSET_AGENT_SYSTEM_H
+#define ONSET_AGENT_SYSTEM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+#define AGENT_EXPORT __attribute__((visibility("default")))
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+enum { PAGE = 4096 };
+
+/* Returns a negated errno value on failure. */
+long raw_system_call(long number, long first, long second, long third, long fourth, long fifth,
+                     long sixth);
+
+#define SYSTEM_CALL(...) SYSTEM_CALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define SYSTEM_CALL_PADDED(name, a, b, c, d, e, f, ...) \
+    raw_system_call(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+
+static inline bool is_error(long result)
+{
+    return result < 0 && result > -4096;
+}
+
+static inline uintptr_t page_floor(uintptr_t address)
+{
+    return address & -(uintptr_t)PAGE;
+}
+
+static inline uintptr_t page_ceiling(uintptr_t address)
+{
+    return page_floor(address + PAGE - 1);
+}
+
+/* Zeroed, and NULL on failure. */
+void *map_memory(size_t size);
+
+/* Copies what may not be mapped, and returns how many bytes there were. */
+size_t read_memory(void *to, uintptr_t from, size_t size);
+
+bool is_equal(const char *left, const char *right);
+bool starts_with(const char *text, const char *prefix);
+/* Both return the end of the text that they wrote. They stop short of `limit`, and add a 0. */
+char *append(char *to, const char *limit, const char *text);
+char *append_number(char *to, const char *limit, unsigned long number);
+
+#endif
