@@ -1,0 +1,3 @@
+#include "ids.h"
+
+int left_id = ids.next++;

@@ -1,0 +1,8 @@
+#include "ids.h"
+
+static int id = ids.next++;
+
+int right_id()
+{
+    return id;
+}

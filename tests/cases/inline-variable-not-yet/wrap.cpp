@@ -1,0 +1,6 @@
+#include "term.h"
+
+int wrap_width()
+{
+    return term::columns - 2;
+}

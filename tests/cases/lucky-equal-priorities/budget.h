@@ -1,0 +1,8 @@
+#pragma once
+
+struct Budget {
+    Budget();
+    long bytes;
+};
+
+extern Budget heap_budget;

@@ -1,0 +1,3 @@
+#include <cstdlib>
+
+int screen_dpi = std::getenv("DEMO_DENSE") ? 192 : 96;

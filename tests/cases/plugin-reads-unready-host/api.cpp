@@ -1,0 +1,3 @@
+#include <cstdlib>
+
+int host_api_level = std::getenv("DEMO_LEGACY") ? 1 : 7;

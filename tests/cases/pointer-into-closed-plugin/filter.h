@@ -1,0 +1,7 @@
+#pragma once
+
+struct Filter {
+    Filter();
+    ~Filter();
+    int radius;
+};

@@ -1,0 +1,6 @@
+int remember_unit();
+
+extern "C" int convert()
+{
+    return remember_unit();
+}
