@@ -3,6 +3,8 @@
 #include "analysis/text.h"
 #include "binary/error.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
 #define FORMAT_WORD "onset-baseline"
@@ -212,13 +214,18 @@ struct baseline *baseline_parse(const char *path, GBytes *contents, GError **err
 
 struct baseline *baseline_read(const char *path, GError **error)
 {
-    /* Not mapped, so that it can be a pipe: --baseline <(git show main:onset.baseline). */
-    char *text;
-    size_t size;
-    if (!g_file_get_contents(path, &text, &size, error))
-        return NULL;
-    g_autoptr(GBytes) contents = g_bytes_new_take(text, size);
-    return baseline_parse(path, contents, error);
+    /* It may be a pipe, as in --baseline <(git show main:onset.baseline), and never end. */
+    FILE *stream = fopen(path, "rb");
+    GString *text = g_string_new(NULL);
+    char block[BUFSIZ];
+    for (size_t size;
+         stream && text->len <= MAX_SIZE && (size = fread(block, 1, sizeof block, stream));)
+        g_string_append_len(text, block, (gssize)size);
+    bool read = (stream && !ferror(stream)) || fail(error, "%s: %s", path, g_strerror(errno));
+    if (stream)
+        fclose(stream);
+    g_autoptr(GBytes) contents = g_string_free_to_bytes(text);
+    return read ? baseline_parse(path, contents, error) : NULL;
 }
 
 /* From a key to a queue of the entries that have it. */

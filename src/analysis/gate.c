@@ -48,7 +48,10 @@ static void add_variable(struct gate *gate, struct binary *binary, struct variab
     bool internal = variable->scope == SCOPE_FILE ||
                     (variable->scope == SCOPE_FUNCTION && name_is_internal(variable->symbol));
     const char *place = internal ? variable->file : NULL;
-    if (variable->init == INIT_STARTUP)
+    /* Without lines, a call on a variable may or may not construct it, and the gate takes no risk.
+     */
+    bool suspect = variable->uncertain && variable->init == INIT_ZERO && !(binary->gaps & GAP_CPU);
+    if (variable->init == INIT_STARTUP || suspect)
         add(gate, "variable", place, variable->name, subject);
     else if (variable->init >= INIT_FIRST_USE && gate->first_use)
         add(gate, "first-use", place, variable->name, subject);
@@ -59,6 +62,7 @@ static void add_variable(struct gate *gate, struct binary *binary, struct variab
 static void add_binary(struct gate *gate, struct binary *binary)
 {
     gate->partial += binary->gaps != 0;
+    gate->without_lines += !binary->debug && binary->symbols.has_cxx;
     for (unsigned i = 0; i < binary->initializers->len; i++) {
         const struct routine *routine = binary->initializers->pdata[i];
         if (!routine->toolchain)
@@ -81,7 +85,7 @@ void gate_init(struct gate *gate, const struct scan *scan, bool first_use)
                           .first_use = first_use};
     for (unsigned i = 0; i < scan->inputs->len; i++) {
         const struct input *input = scan->inputs->pdata[i];
-        for (unsigned j = 0; j < input->binaries->len; j++)
+        for (unsigned j = 0; !input->repeated && j < input->binaries->len; j++)
             add_binary(gate, input->binaries->pdata[j]);
     }
 }

@@ -69,11 +69,12 @@ static void add_member(const char *name, GBytes *contents, void *context)
     add_binary(scan, path, contents ? contents : external, false);
 }
 
-static void add_input(struct scan *scan, const char *path, GBytes *contents, bool file_backed)
+static void add_input(struct scan *scan, struct input described, GBytes *contents, bool file_backed)
 {
-    struct input *input = g_new(struct input, 1);
-    *input = (struct input){g_strdup(path), is_archive(contents), false,
-                            g_ptr_array_new_with_free_func((GDestroyNotify)binary_free)};
+    struct input *input = g_memdup2(&described, sizeof described);
+    const char *path = input->path;
+    input->archive = is_archive(contents);
+    input->binaries = g_ptr_array_new_with_free_func((GDestroyNotify)binary_free);
     g_ptr_array_add(scan->inputs, input);
     GError *error = NULL;
     unsigned errors = scan->errors->len;
@@ -87,31 +88,37 @@ static void add_input(struct scan *scan, const char *path, GBytes *contents, boo
 
 void scan_add_contents(struct scan *scan, const char *path, GBytes *contents)
 {
-    add_input(scan, path, contents, false);
+    add_input(scan, (struct input){.path = g_strdup(path)}, contents, false);
+}
+
+static void add_file(struct scan *scan, const char *path, bool dependency)
+{
+    char *real = realpath(path, NULL);
+    bool repeated = real && !g_hash_table_add(scan->seen, real);
+    if (repeated && dependency)
+        return;
+    GError *error = NULL;
+    g_autoptr(GBytes) contents = map_file(path, &error);
+    if (contents)
+        add_input(
+            scan,
+            (struct input){.path = g_strdup(path), .dependency = dependency, .repeated = repeated},
+            contents, true);
+    else
+        add_error(scan, path, error);
 }
 
 void scan_add_file(struct scan *scan, const char *path)
 {
-    GError *error = NULL;
-    g_autoptr(GBytes) contents = map_file(path, &error);
-    if (!contents) {
-        add_error(scan, path, error);
-        return;
-    }
-    char *real = realpath(path, NULL);
-    if (!real || g_hash_table_add(scan->seen, real))
-        add_input(scan, path, contents, true);
+    add_file(scan, path, false);
 }
 
 void scan_add_dependencies(struct scan *scan)
 {
-    unsigned named = scan->inputs->len;
-    for (unsigned i = 0; i < named; i++) {
+    for (unsigned i = 0, named = scan->inputs->len; i < named; i++) {
         const struct input *input = scan->inputs->pdata[i];
         g_autoptr(GPtrArray) paths = loader_dependencies(input->path, scan->errors);
         for (unsigned j = 0; j < paths->len; j++)
-            scan_add_file(scan, paths->pdata[j]);
+            add_file(scan, paths->pdata[j], true);
     }
-    for (unsigned i = named; i < scan->inputs->len; i++)
-        ((struct input *)scan->inputs->pdata[i])->dependency = true;
 }

@@ -8,6 +8,7 @@
 struct input {
     char *path;
     bool archive, dependency;
+    bool repeated; /* it was named before, perhaps through a link */
     GPtrArray *binaries;
 };
 

@@ -102,11 +102,11 @@ static enum claim claim_of_store(const struct collector *collector, const struct
     if (has_constant_at(collector->binary, effect->place))
         return CLAIM_POSSIBLE;
     /* Reading first is an update, unless the read served another variable: int a = b, b = f(). */
-    bool read_early =
-        effect->value.kind == VALUE_RESULT && collector->last_store > touch->loaded_at;
+    bool constant = effect->value.kind >= VALUE_NUMBER;
+    bool read_early = !constant && collector->last_store > touch->loaded_at &&
+                      collector->last_call > collector->last_store;
     if (touch->loaded_at && !read_early)
         return CLAIM_POSSIBLE;
-    bool constant = effect->value.kind >= VALUE_NUMBER;
     return constant && touch->variable->range.size <= SCALAR_SIZE ? CLAIM_CONSTANT : CLAIM_LIKELY;
 }
 
@@ -260,6 +260,7 @@ static void observe_call(struct collector *collector, const struct effect *effec
             g_array_append_val(collector->activity->calls, effect->site);
         if (extent && extent->variable && !extent->guard && !extent->variable->read_only) {
             struct touch *touch = touch_for(collector, extent->variable);
+            touch->passed_first |= !touch->loaded_at && !touch->claim;
             claim(collector, touch, effect, claim_of_call(collector, touch, effect));
         }
         if (callee && !collector->outer_site &&

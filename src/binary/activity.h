@@ -16,6 +16,7 @@ struct touch {
     uint64_t order;     /* sorts variables as the source does, despite instruction scheduling */
     uint64_t last_call; /* the time of the last call before claimed_at */
     bool stored, given_result; /* the second: it is stored what a call returned */
+    bool passed_first;         /* to a function, before any load or store */
     bool guard_called, guard_stored;
 };
 

@@ -35,7 +35,7 @@ struct variable {
     enum init init;
     enum claim claim;
     bool thread_local, read_only, destructor;
-    bool uncertain; /* the code that would settle `init` and `destructor` could not be read */
+    bool uncertain; /* `init` and `destructor` rest on less than the whole evidence */
     bool local, located;
 };
 
@@ -63,8 +63,8 @@ struct routine {
     bool never_runs;
     GPtrArray *constructs; /* of struct variable, in order */
     GPtrArray *registers;  /* of struct variable: those whose destructors it registers */
-    GPtrArray *assigns;    /* of struct variable: those that it writes but does not construct */
-    GPtrArray *handlers;   /* of char: other functions that it registers to run at exit */
+    GPtrArray *assigns; /* of struct variable: those that it writes but is not known to construct */
+    GPtrArray *handlers; /* of char: other functions that it registers to run at exit */
     unsigned unnamed_destructors;
 };
 

@@ -52,7 +52,7 @@ enum role code_role_of(const char *name)
     for (size_t i = 0; i < G_N_ELEMENTS(roles); i++) {
         const char *prefix = roles[i].prefix;
         /* A name that is not reserved must match whole: abort_job is the program's own. */
-        if (g_str_has_prefix(name, prefix) &&
+        if (name[0] == prefix[0] && name[1] == prefix[1] && g_str_has_prefix(name, prefix) &&
             (prefix[0] == '_' || strchr("@.", name[strlen(prefix)])))
             return roles[i].role;
     }

@@ -249,6 +249,23 @@ bool definition_is_external(struct definition *definition)
     return dwarf_hasattr_integrate(&definition->entry, DW_AT_external);
 }
 
+const char *definition_class(struct definition *definition)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Die type = definition->entry;
+    for (unsigned i = 0; i < MAX_NESTING; i++) {
+        if (!dwarf_formref_die(dwarf_attr_integrate(&type, DW_AT_type, &attribute), &type) ||
+            dwarf_peel_type(&type, &type) != 0)
+            return NULL;
+        int tag = dwarf_tag(&type);
+        if (tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type)
+            return dwarf_diename(&type) ? dwarf_diename(&type) : "";
+        if (tag != DW_TAG_array_type)
+            return NULL;
+    }
+    return NULL;
+}
+
 bool definition_may_be_removed(struct definition *definition)
 {
     /* Constants are not dynamic, and an inline or template variable is known by its guard. */

@@ -38,6 +38,8 @@ unsigned definition_line_beside(const struct definition *definition,
                                 const struct definition *other);
 /* Qualified. Free the result. */
 char *definition_name(struct definition *definition);
+/* The name of its class, or of its elements'; "" if that has none, and NULL if it is no class. */
+const char *definition_class(struct definition *definition);
 bool definition_is_external(struct definition *definition);
 /* Whether, having no address, it could still be initialized dynamically. */
 bool definition_may_be_removed(struct definition *definition);

@@ -92,7 +92,9 @@ static struct module *try_system(struct loader *loader, const char *name, struct
     struct module *found = NULL;
     for (unsigned i = 0; !found && i < cached->len; i++)
         found = try_path(loader, cached->pdata[i], by);
-    return found ? found : try_folders(loader, "/lib64:/usr/lib64:/lib:/usr/lib", by, name, by);
+    static const char defaults[] = "/lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu:"
+                                   "/lib64:/usr/lib64:/lib:/usr/lib";
+    return found ? found : try_folders(loader, defaults, by, name, by);
 }
 
 static struct module *search(struct loader *loader, const char *name, struct module *by)

@@ -18,9 +18,10 @@ static const struct macro {
 
 struct recognizer {
     struct binary *binary;
-    GHashTable *variables; /* from a name to a GPtrArray of the variables that have it */
-    GHashTable *functions; /* from a file and a name without parameters to the struct symbol */
-    GHashTable *hidden;    /* from a piece of bookkeeping to the variable that it serves */
+    GHashTable *variables;    /* from a name to a GPtrArray of the variables that have it */
+    GHashTable *functions;    /* from a file and a name without parameters to the struct symbol */
+    GHashTable *initializers; /* by address */
+    GHashTable *hidden;       /* from a piece of bookkeeping to the variable that it serves */
 };
 
 /* `name` with `from` replaced by `to` at the start of its last component; NULL if it is not there.
@@ -98,12 +99,11 @@ static void recognize_file_scope(struct recognizer *recognizer, struct variable 
     /* The thunk is only emitted if there is a destructor for it to call. */
     storage->destructor = function_of(recognizer, storage, "onset_fini_");
     const struct symbol *start = function_of(recognizer, storage, "onset_start_");
-    for (unsigned i = 0; start && i < recognizer->binary->initializers->len; i++) {
-        struct routine *routine = recognizer->binary->initializers->pdata[i];
-        if (routine->address == start->range.start && !storage->initializer) {
-            storage->initializer = routine;
-            g_ptr_array_add(routine->constructs, storage);
-        }
+    struct routine *routine =
+        start ? g_hash_table_lookup(recognizer->initializers, &start->range.start) : NULL;
+    if (routine) {
+        storage->initializer = routine;
+        g_ptr_array_add(routine->constructs, storage);
     }
 }
 
@@ -132,6 +132,10 @@ static void index_names(struct recognizer *recognizer)
         if (!g_hash_table_contains(recognizer->variables, variable->name))
             g_hash_table_insert(recognizer->variables, (char *)variable->name, g_ptr_array_new());
         g_ptr_array_add(g_hash_table_lookup(recognizer->variables, variable->name), variable);
+    }
+    for (unsigned i = 0; i < binary->initializers->len; i++) {
+        struct routine *routine = binary->initializers->pdata[i];
+        g_hash_table_insert(recognizer->initializers, address_key(routine->address), routine);
     }
     for (unsigned i = 0; i < binary->symbols.functions->len; i++) {
         struct symbol *symbol = &g_array_index(binary->symbols.functions, struct symbol, i);
@@ -176,7 +180,8 @@ void macros_recognize(struct binary *binary)
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) functions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) hidden = g_hash_table_new(NULL, NULL);
-    struct recognizer recognizer = {binary, variables, functions, hidden};
+    g_autoptr(GHashTable) initializers = address_table_new(NULL);
+    struct recognizer recognizer = {binary, variables, functions, initializers, hidden};
     index_names(&recognizer);
     for (unsigned i = 0; i < candidates->len; i++) {
         struct variable *variable = candidates->pdata[i];

@@ -9,17 +9,19 @@ enum form { FORM_RELATIVE, FORM_ABSOLUTE, FORM_THREAD_OFFSET, FORM_COUNT };
 
 struct search {
     GArray *keys[FORM_COUNT]; /* of struct slot, by `address`: the number to find, and the target */
+    bool has_key_ending[1 << 16]; /* by the lower half of a number: spares most lookups */
     reference_visitor *visit;
     void *context;
     const struct section *section;
 };
 
-typedef uint32_t lanes __attribute__((vector_size(16)));
+typedef uint16_t lanes __attribute__((vector_size(16)));
 
 static void add_key(struct search *search, enum form form, uint64_t number, uint64_t target)
 {
     struct slot key = {(uint32_t)number, target};
     g_array_append_val(search->keys[form], key);
+    search->has_key_ending[(uint16_t)number] = true;
 }
 
 static void add_keys(struct search *search, const struct relocations *relocations,
@@ -50,6 +52,8 @@ static void add_keys(struct search *search, const struct relocations *relocation
 
 static void visit_key(const struct search *search, enum form form, uint32_t number, uint64_t site)
 {
+    if (!search->has_key_ending[(uint16_t)number])
+        return;
     const struct slot *keys = (const struct slot *)search->keys[form]->data;
     size_t count = count_up_to(keys, search->keys[form]->len, sizeof *keys, number);
     for (; count && keys[count - 1].address == number; count--)
@@ -83,33 +87,47 @@ static void check_field(const struct search *search, enum form form, size_t offs
     }
 }
 
-/* Checks the fields whose value lies in [low, low + span], testing sixteen offsets at a time. */
+/* For eight fields two bytes apart, all ones in each whose upper half is outside [low, low + span].
+ */
+static inline lanes test_upper_halves(const uint8_t *fields, uint16_t low, uint16_t span)
+{
+    lanes halves;
+    memcpy(&halves, fields + FIELD / 2, sizeof halves);
+    if (G_BYTE_ORDER == G_BIG_ENDIAN)
+        halves = halves << 8 | halves >> 8;
+    return (lanes)(halves - low > span);
+}
+
+/* Checks the fields whose value may lie in [low, low + span]. Few blocks have any. */
 static void search_chunk(const struct search *search, enum form form, size_t offset, size_t end,
                          uint32_t low, uint32_t span)
 {
+    enum { BLOCK = 2 * sizeof(lanes) };
     const uint8_t *bytes = search->section->bytes;
     size_t size = search->section->range.size;
-    for (; offset < end; offset += sizeof(lanes)) {
-        if (G_BYTE_ORDER == G_LITTLE_ENDIAN && offset + sizeof(lanes) + FIELD <= size) {
-            lanes hits = {0};
-#pragma GCC unroll 4
-            for (size_t shift = 0; shift < FIELD; shift++) {
-                lanes words;
-                memcpy(&words, bytes + offset + shift, sizeof words);
-                hits |= (lanes)(words - low <= span);
+    uint16_t upper_low = (uint16_t)(low >> 16);
+    uint16_t upper_span = (uint16_t)MIN(((low & UINT16_MAX) + (uint64_t)span) >> 16, UINT16_MAX);
+    for (; offset < end && offset + BLOCK + FIELD <= size; offset += BLOCK) {
+        const uint8_t *block = bytes + offset, *middle = block + sizeof(lanes);
+        /* A lane has four bits: its even and odd offset in each half of the block. */
+        lanes misses = (test_upper_halves(block, upper_low, upper_span) & 1) |
+                       (test_upper_halves(block + 1, upper_low, upper_span) & 2) |
+                       (test_upper_halves(middle, upper_low, upper_span) & 4) |
+                       (test_upper_halves(middle + 1, upper_low, upper_span) & 8);
+        lanes hits = misses ^ 15;
+        uint64_t words[2];
+        memcpy(words, &hits, sizeof words);
+        for (size_t half = 0; (words[0] | words[1]) && half < 2; half++) {
+            for (uint64_t word = words[half]; word; word &= word - 1) {
+                size_t bit = (size_t)__builtin_ctzll(word);
+                size_t lane = 4 * half + (G_BYTE_ORDER == G_BIG_ENDIAN ? 3 - bit / 16 : bit / 16);
+                check_field(search, form,
+                            offset + 2 * lane + bit % 2 + (bit & 2 ? sizeof(lanes) : 0));
             }
-            uint64_t halves[2];
-            memcpy(halves, &hits, sizeof halves);
-            if (!(halves[0] | halves[1]))
-                continue;
-        }
-        for (size_t at = offset; at < offset + sizeof(lanes) && at + FIELD <= size; at++) {
-            uint32_t word;
-            memcpy(&word, bytes + at, sizeof word);
-            if (GUINT32_FROM_LE(word) - low <= span)
-                check_field(search, form, at);
         }
     }
+    for (; offset < end && offset + FIELD <= size; offset++)
+        check_field(search, form, offset);
 }
 
 static void search_section(struct search *search, const struct image *image)

@@ -25,11 +25,13 @@ static enum verdict ask_debug_info(struct binary *binary, const struct touch *to
     if (!binary->debug || touch->site_count == 0)
         return VERDICT_SILENT;
     const struct variable *variable = touch->variable;
+    /* The object behind a structured binding, "[a, b]", may have no description. */
+    bool listed = variable->scope == SCOPE_PROCESS && !g_str_has_suffix(variable->name, "]");
     enum verdict best = VERDICT_REFUTED;
     for (unsigned i = 0; i < touch->site_count; i++) {
         struct statement statement = statement_at(binary->debug, &binary->code, touch->sites[i]);
-        enum verdict verdict = statement_judge(binary->debug, &statement, variable->range.start,
-                                               variable->scope == SCOPE_PROCESS);
+        enum verdict verdict =
+            statement_judge(binary->debug, &statement, variable->range.start, listed);
         /* The initializer's own code, not an inlined setter, stores this constant. */
         if (verdict == VERDICT_SILENT && touch->claim == CLAIM_CONSTANT && statement.unit &&
             !statement.inlined)
@@ -79,27 +81,35 @@ static bool is_out_of_turn(const struct review *review, const struct touch *touc
 }
 
 /* `enclosing` is the next variable to have its destructor registered, or NULL. */
-static bool constructs(const struct review *review, const struct touch *touch,
-                       const struct touch *enclosing)
+static enum verdict judge(const struct review *review, const struct touch *touch,
+                          const struct touch *enclosing)
 {
     const struct variable *variable = touch->variable;
-    if (variable->guard) /* a guard that only protects a registration initializes nothing */
-        return (touch->guard_called || touch->guard_stored) &&
-               (touch->claim > CLAIM_POSSIBLE || !touch->registered_at);
+    if (variable->guard) { /* one that only protects a registration initializes nothing */
+        bool guarded = touch->guard_called || touch->guard_stored;
+        return guarded && (touch->claim || !touch->registered_at) ? VERDICT_CONFIRMED
+                                                                  : VERDICT_REFUTED;
+    }
     if (touch->claim == CLAIM_NONE || touch->claim == CLAIM_PROVEN)
-        return touch->claim == CLAIM_PROVEN;
+        return touch->claim == CLAIM_PROVEN ? VERDICT_CONFIRMED : VERDICT_REFUTED;
     enum verdict verdict = ask_debug_info(review->binary, touch);
     if (verdict != VERDICT_SILENT)
-        return verdict == VERDICT_CONFIRMED;
-    if (is_out_of_turn(review, touch))
-        return false;
+        return verdict;
     /* Stores to a global do not move across calls, so these are inside the other's constructor. */
-    if (variable->scope == SCOPE_PROCESS && enclosing && enclosing->claim == CLAIM_PROVEN &&
-        enclosing->claimed_at && enclosing->claimed_at < touch->last_call &&
-        !touch->registered_at && !enclosing->loaded_at && enclosing->stored)
-        return false;
-    return touch->claim == CLAIM_LIKELY ||
-           (touch->claim == CLAIM_CONSTANT && is_surely_its_own(review, variable));
+    bool enclosed = variable->scope == SCOPE_PROCESS && enclosing &&
+                    enclosing->claim == CLAIM_PROVEN && enclosing->stored &&
+                    !enclosing->loaded_at && enclosing->claimed_at < touch->last_call &&
+                    !touch->registered_at;
+    if (enclosed || is_out_of_turn(review, touch))
+        return VERDICT_REFUTED;
+    if (touch->claim == CLAIM_LIKELY ||
+        (touch->claim == CLAIM_CONSTANT && is_surely_its_own(review, variable)))
+        return VERDICT_CONFIRMED;
+    /* What is left was passed to a function or given a constant, unless it was plainly updated. */
+    bool described =
+        review->binary->debug && debug_info_unit_at(review->binary->debug, touch->sites[0]);
+    bool updated = touch->loaded_at && !touch->passed_first;
+    return described || updated || variable->init != INIT_ZERO ? VERDICT_REFUTED : VERDICT_SILENT;
 }
 
 /* A variable has one initializer: the one with the best evidence, or else the first. */
@@ -111,6 +121,7 @@ static void award(struct routine *routine, struct variable *variable, enum claim
         return;
     variable->initializer = routine;
     variable->init = INIT_STARTUP;
+    variable->uncertain = false;
     variable->claim = claim;
     variable->site = site;
 }
@@ -138,11 +149,14 @@ static void review_touches(struct review *review)
             variable->site = variable->site ? variable->site : touch->sites[0];
             g_ptr_array_add(routine->registers, variable);
         }
-        if (routine->generated &&
-            constructs(review, touch, enclosing < count ? touches[enclosing] : NULL)) {
+        enum verdict verdict =
+            routine->generated ? judge(review, touch, enclosing < count ? touches[enclosing] : NULL)
+                               : VERDICT_REFUTED;
+        if (verdict == VERDICT_CONFIRMED) {
             award(routine, variable, touch->claim, touch->sites[0]);
             review->previous = variable->guard ? review->previous : touch;
-        } else if (touch->stored) {
+        } else if (touch->stored || verdict == VERDICT_SILENT) {
+            variable->uncertain |= verdict == VERDICT_SILENT && !variable->initializer;
             g_ptr_array_add(routine->assigns, variable);
         }
     }
@@ -155,8 +169,8 @@ static bool may_be_unwritten(const struct binary *binary, struct definition *def
         return !definition->adopted && definition_may_be_removed(definition);
     const struct extent *extent = binary_extent_at(binary, definition->address);
     const struct variable *variable = extent ? extent->variable : NULL;
-    return variable && variable->range.size <= 1 && !variable->initializer && !variable->guard &&
-           !variable->read_only && is_startup_candidate(variable);
+    return variable && !variable->initializer && !variable->guard && !variable->read_only &&
+           is_startup_candidate(variable) && definition_class(definition);
 }
 
 static struct variable *adopt_removed(const struct review *review, struct definition *definition)
@@ -184,9 +198,11 @@ static void adopt_owner(struct review *review, struct statement statement, uint6
     struct definition *definition = statement_owner(binary->debug, &statement);
     if (!definition || !may_be_unwritten(binary, definition))
         return;
-    struct variable *variable = definition->address
-                                    ? binary_extent_at(binary, definition->address)->variable
-                                    : adopt_removed(review, definition);
+    /* Where there is storage to write, nothing less than its constructor's code will do. */
+    const struct extent *extent = binary_extent_at(binary, definition->address);
+    if (extent && extent->range.size > 1 && !statement_constructs(&statement, definition))
+        return;
+    struct variable *variable = extent ? extent->variable : adopt_removed(review, definition);
     if (variable)
         award(review->routine, variable, CLAIM_PROVEN, site);
 }

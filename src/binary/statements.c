@@ -77,19 +77,12 @@ struct statement statement_at(struct debug_info *debug, struct code *code, uint6
     return statement;
 }
 
-static bool constructs_type_of(struct statement *statement, struct definition *definition)
+bool statement_constructs(struct statement *statement, struct definition *definition)
 {
-    Dwarf_Attribute attribute;
-    Dwarf_Die type;
-    if (!statement->inlined ||
-        !dwarf_formref_die(dwarf_attr_integrate(&definition->entry, DW_AT_type, &attribute),
-                           &type) ||
-        dwarf_peel_type(&type, &type) != 0)
-        return false;
-    const char *function = dwarf_diename(&statement->call), *class = dwarf_diename(&type);
+    const char *function = statement->inlined ? dwarf_diename(&statement->call) : NULL;
+    const char *class = function ? definition_class(definition) : NULL;
     size_t length = class ? strcspn(class, "<") : 0;
-    return function && class && strcspn(function, "<") == length &&
-           strncmp(function, class, length) == 0;
+    return length > 0 && strcspn(function, "<") == length && strncmp(function, class, length) == 0;
 }
 
 struct definition *statement_owner(struct debug_info *debug, struct statement *statement)
@@ -101,7 +94,7 @@ struct definition *statement_owner(struct debug_info *debug, struct statement *s
     if (!definition || definition->declared_in_class)
         return NULL;
     bool on_its_line = alone && definition->location.line == statement->location.line;
-    return on_its_line || constructs_type_of(statement, definition) ? definition : NULL;
+    return on_its_line || statement_constructs(statement, definition) ? definition : NULL;
 }
 
 enum verdict statement_judge(struct debug_info *debug, struct statement *statement,

@@ -22,6 +22,8 @@ struct statement statement_at(struct debug_info *debug, struct code *code, uint6
 /* The outermost inlined calls of the function at `entry`, as struct statement, by address. */
 const GArray *statements_inlined(struct debug_info *debug, uint64_t entry);
 
+/* Whether it is an inlined constructor of the definition's class. */
+bool statement_constructs(struct statement *statement, struct definition *definition);
 /* The definition that the statement surely belongs to, or NULL. */
 struct definition *statement_owner(struct debug_info *debug, struct statement *statement);
 /* Whether the statement belongs to the definition of the variable at `address`. */

@@ -93,7 +93,7 @@ const char *symbol_table_import(const struct symbol_table *table, uint64_t addre
 }
 
 /* Among aliases, a sized symbol says more than a label, and a strong one more than a weak one. */
-static int compare_symbols(const void *left, const void *right)
+static int compare_symbols(const void *left, const void *right, G_GNUC_UNUSED void *context)
 {
     const struct symbol *a = left, *b = right;
     if (a->range.start != b->range.start)
@@ -101,6 +101,38 @@ static int compare_symbols(const void *left, const void *right)
     if (a->range.size != b->range.size)
         return compare_addresses(&a->range.size, &b->range.size);
     return b->weak - a->weak;
+}
+
+/* Deals the symbols into buckets of neighbouring addresses, and sorts only within those. With tens
+ * of thousands, one sort of the whole would be a large part of a scan. */
+static void sort_symbols(GArray *list)
+{
+    size_t count = list->len;
+    if (count < 2)
+        return;
+    struct symbol *all = (struct symbol *)list->data;
+    uint64_t low = UINT64_MAX, high = 0;
+    for (size_t i = 0; i < count; i++) {
+        low = MIN(low, all[i].range.start);
+        high = MAX(high, all[i].range.start);
+    }
+    unsigned shift = 0;
+    while ((high - low) >> shift >= count)
+        shift++;
+    size_t *next = g_new0(size_t, count + 1);
+    struct symbol *unsorted = g_memdup2(all, count * sizeof *all);
+    for (size_t i = 0; i < count; i++)
+        next[((all[i].range.start - low) >> shift) + 1]++;
+    for (size_t i = 1; i < count; i++)
+        next[i] += next[i - 1];
+    for (size_t i = 0; i < count; i++)
+        all[next[(unsorted[i].range.start - low) >> shift]++] = unsorted[i];
+    for (size_t i = 0, start = 0; i < count; start = next[i++])
+        if (next[i] - start > 1)
+            g_qsort_with_data(all + start, (int)(next[i] - start), sizeof *all, compare_symbols,
+                              NULL);
+    g_free(unsorted);
+    g_free(next);
 }
 
 static GArray *list_for(struct symbols *symbols, const GElf_Sym *entry)
@@ -130,7 +162,6 @@ bool symbols_read(struct symbols *symbols, const struct image *image, GError **e
         return false;
 
     const char *file = NULL;
-    size_t file_count = 0;
     for (size_t i = 1; i < table.count; i++) {
         GElf_Sym entry;
         const char *name = read_entry(&table, i, &entry);
@@ -140,7 +171,7 @@ bool symbols_read(struct symbols *symbols, const struct image *image, GError **e
                      GELF_ST_VISIBILITY(entry.st_other) == STV_DEFAULT;
         if (GELF_ST_TYPE(entry.st_info) == STT_FILE) {
             file = *name ? name : NULL;
-            symbols->only_file = file_count++ == 0 ? file : NULL;
+            symbols->only_file = symbols->file_count++ == 0 ? file : NULL;
         }
         if (name[0] == '_' && name[1] == 'Z')
             symbols->has_cxx = true;
@@ -148,7 +179,8 @@ bool symbols_read(struct symbols *symbols, const struct image *image, GError **e
             symbols->has_guard_calls = true;
 
         GArray *list = list_for(symbols, &entry);
-        if (!list || !*name)
+        /* Virtual tables and type information outnumber variables, and nothing asks for them. */
+        if (!list || !*name || (list == symbols->objects && strncmp(name, "_ZT", 3) == 0))
             continue;
         /* `strip -x` leaves a table, but none of the local symbols that start-up files bring. */
         symbols->complete |= full && local && (file || list == symbols->functions);
@@ -160,8 +192,8 @@ bool symbols_read(struct symbols *symbols, const struct image *image, GError **e
         g_array_append_val(list, symbol);
     }
     symbols->complete |= full && image_is_object(image);
-    g_array_sort(symbols->functions, compare_symbols);
-    g_array_sort(symbols->objects, compare_symbols);
+    sort_symbols(symbols->functions);
+    sort_symbols(symbols->objects);
     return true;
 }
 

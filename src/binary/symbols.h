@@ -24,6 +24,7 @@ struct symbols {
     GArray *functions, *objects; /* of struct symbol, by address; the best alias comes last */
     bool complete;               /* false if only exported or global symbols are left */
     const char *only_file;       /* the STT_FILE, if there is just one */
+    size_t file_count;           /* of STT_FILE symbols */
     bool has_cxx;
     bool has_guard_calls; /* __cxa_guard_acquire is defined or imported */
 };

@@ -7,8 +7,7 @@
 /* Objects that the toolchain makes, for which no source file has a variable. */
 static bool is_artifact(const struct symbol *symbol)
 {
-    static const char *const prefixes[] = {"_ZT",
-                                           ".",
+    static const char *const prefixes[] = {".",
                                            "DW.ref.",
                                            "CSWTCH.",
                                            "__const.",
@@ -64,8 +63,9 @@ static void name_c_variable(struct binary *binary, struct variable *variable)
     } else if (optimized) {
         variable->scope = SCOPE_FILE;
     } else if (variable->local) {
-        /* C++ mangles its statics, so there a plain name is one that the linker made local. */
-        bool c = variable->file ? is_c_source(variable->file) : !binary->symbols.has_cxx;
+        /* The linker made it local if it has no file, or if that is C++, which mangles statics. */
+        bool c = variable->file ? is_c_source(variable->file)
+                                : binary->symbols.file_count == 0 && !binary->symbols.has_cxx;
         variable->scope = c ? SCOPE_FILE : SCOPE_PROCESS;
     }
 }

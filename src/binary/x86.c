@@ -108,6 +108,13 @@ bool x86_decode(const struct image *image, uint64_t address, struct instruction 
         .address = address, .length = decoded.length, .operation = operation_of(&decoded)};
     if (instruction->operation == OP_NOTHING)
         return true;
+    if (decoded.raw.imm[0].is_relative && instruction->operation >= OP_CALL) { /* the commonest */
+        instruction->target =
+            (struct operand){.kind = OPERAND_IMMEDIATE,
+                             .relative = true,
+                             .value = address + decoded.length + decoded.raw.imm[0].value.u};
+        return true;
+    }
 
     /* Hidden operands are slow to decode, and only matter where the operation does not say all. */
     uint8_t count =

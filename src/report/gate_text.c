@@ -10,7 +10,9 @@ static const char *describe_addition(const struct baseline_entry *entry)
     if (strcmp(entry->kind, "initializer") == 0)
         return "start-up initializer";
     if (strcmp(entry->kind, "variable") == 0)
-        return "variable initialized at start-up";
+        return subject->variable->init == INIT_STARTUP
+                   ? "variable initialized at start-up"
+                   : "variable that may be initialized at start-up";
     if (strcmp(entry->kind, "first-use") == 0)
         return "variable initialized at first use";
     return subject->variable ? "exit-time destructor of" : "exit-time function";
@@ -66,6 +68,9 @@ void gate_print(const struct console *console, const struct gate *gate, const ch
         if (gate->partial > 0)
             console_print(console, STYLE_WARNING, " %u file%s examined only in part.",
                           gate->partial, plural(gate->partial));
+        else if (gate->without_lines > 0)
+            console_print(console, STYLE_DIM,
+                          " With -g, it would also see objects that are optimized away.");
         break;
     case GATE_UNDECIDED:
         console_print(console, STYLE_WARNING, "Gate undecided: not everything could be examined.");

@@ -94,6 +94,15 @@ static GArray *reasons_for(const struct page *page, const struct row *row)
     return reasons;
 }
 
+static const char *remark_on(const struct routine *routine, const struct variable *variable)
+{
+    if (variable->initializer == routine)
+        return "";
+    if (variable->uncertain)
+        return "constructed or only used";
+    return variable->destructor && !variable->initializer ? "only its destructor" : "assigned";
+}
+
 static void print_reasons(struct page *page, const struct row *row)
 {
     g_autoptr(GArray) reasons = reasons_for(page, row);
@@ -104,10 +113,7 @@ static void print_reasons(struct page *page, const struct row *row)
         g_array_sort(reasons, compare_sizes);
     for (unsigned i = 0; i < shown; i++) {
         struct variable *variable = g_array_index(reasons, struct row, i).variable;
-        const char *remark = variable->initializer == row->routine ? ""
-                             : variable->destructor && row->routine->generated
-                                 ? "only its destructor"
-                                 : "assigned";
+        const char *remark = remark_on(row->routine, variable);
         print_reason(page, row->binary, variable, remark);
     }
     if (shown < reasons->len) {
@@ -167,17 +173,18 @@ static void print_variable(struct page *page, const struct row *row)
 /* The most variables that each routine can show, for all of them to fit the page. */
 static unsigned fair_share(const struct page *page, const struct row *rows, unsigned count)
 {
-    unsigned lines = 2 * page->view->top, share = 1;
-    for (bool wanted = true; wanted && share < lines; share++) {
-        unsigned needed = 0;
-        wanted = false;
-        for (unsigned i = 0; i < count; i++) {
-            g_autoptr(GArray) reasons = reasons_for(page, &rows[i]);
-            needed += MIN(reasons->len, share + 2);
-            wanted |= reasons->len > share + 1;
-        }
-        if (needed > lines)
-            break;
+    g_autoptr(GArray) lengths = g_array_new(false, false, sizeof(unsigned));
+    for (unsigned i = 0; i < count; i++) {
+        g_autoptr(GArray) reasons = reasons_for(page, &rows[i]);
+        g_array_append_val(lengths, reasons->len);
+    }
+    uint64_t lines = 2 * (uint64_t)page->view->top;
+    unsigned share = 1;
+    for (uint64_t step = 1U << 30; step > 0; step /= 2) {
+        uint64_t needed = 0;
+        for (unsigned i = 0; i < count; i++)
+            needed += MIN(g_array_index(lengths, unsigned, i), share + step + 1);
+        share += needed <= lines ? (unsigned)step : 0;
     }
     return share;
 }

@@ -22,5 +22,6 @@ set(environment
 foreach(name IN ITEMS bad_input files gate generated initializers macros system text variables)
   add_test(NAME scan-${name}
     COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py --verbose)
-  set_tests_properties(scan-${name} PROPERTIES LABELS scan ENVIRONMENT "${environment}")
+  set_tests_properties(scan-${name} PROPERTIES
+    LABELS scan ENVIRONMENT "${environment}" SKIP_REGULAR_EXPRESSION "\nOK .skipped=")
 endforeach()

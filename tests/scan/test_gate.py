@@ -55,6 +55,12 @@ class Gate(Case):
                     self.assertIn(f"a.cpp:5: error: new {message} ", output)
                     self.assertEqual(output.count("error:"), 1)
 
+    def test_without_lines_a_doubtful_variable_counts(self):
+        self.accept(self.library(flags="-O2"))
+        addition = "void format(char *); struct B { B() { format(text); } char text[9]; } fresh;"
+        self.assertIn("may be initialized at start-up fresh",
+                      self.gate(1, self.library(FIRST + addition, "-O2")))
+
     def test_a_new_file_and_a_namesake(self):
         self.accept(self.library())
         output = self.gate(1, self.library(**{"other/b": SECOND}), "--json", "report.json")
@@ -81,6 +87,12 @@ class Gate(Case):
                     moved = self.build({f"{self.folder}/new/a.cpp": FIRST, "new/b.cpp": SECOND},
                                        f"-shared -fPIC {flags}", compiler, "new/renamed.so")
                     self.assertIn("0 gone", self.gate(0, moved))
+
+    def test_a_file_that_is_named_twice_counts_once(self):
+        library = self.library()
+        self.accept(library)
+        (self.folder / "link").symlink_to(library)
+        self.gate(0, library, "link")
 
     def test_removals_are_mentioned(self):
         self.accept(self.library())

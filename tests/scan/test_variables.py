@@ -97,6 +97,15 @@ class Variables(Case):
                 self.assertEqual((setup["name"], setup["line"], setup["assigns"]),
                                  ("setup", 4, ["visible"]))
 
+    def test_hidden_is_not_static(self):
+        source = "int shared; static int mine; int *use(int n) { return n ? &shared : &mine; }"
+        for linker in ("bfd", "gold", "lld"):
+            with self.subTest(linker=linker):
+                self.need(f"ld.{linker}")
+                file = self.library(source, f"-fvisibility=hidden -fuse-ld={linker}", "gcc", "a.c")
+                self.assertEqual({name: found["scope"] for name, found in variables(file).items()},
+                                 {"shared": "process", "mine": "file"})
+
     def test_thread_safety_is_judged_for_each_static(self):
         for compiler, level in BUILDS:
             with self.subTest(compiler=compiler, level=level):
@@ -130,6 +139,17 @@ class Variables(Case):
         for compiler, level in BUILDS:
             with self.subTest(compiler=compiler, level=level):
                 self.assertEqual(constructed(self.library(source, f"{level} -g", compiler)), ["setup"])
+
+    def test_a_constructor_that_only_calls(self):
+        source = ("void fill(int, char *); void format(char *);\n"
+                  "struct A { A() { fill(0, text); } char text[9]; } second_argument;\n"
+                  "struct B { B() { format(text); } char text[9]; } first_argument;\n")
+        for compiler in COMPILERS:
+            with self.subTest(compiler=compiler):
+                self.assertEqual(constructed(self.library(source, "-O2 -g", compiler)),
+                                 ["second_argument", "first_argument"])
+                found = variables(self.library(source, "-O2", compiler))["first_argument"]
+                self.assertEqual((found["init"], found["certain"]), ("zero", False))
 
     def test_a_registration_whose_object_is_optimized_away(self):
         source = ("bool add(const char *); struct Entry { Entry(const char *s) { add(s); } };\n"
