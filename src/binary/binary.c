@@ -133,7 +133,7 @@ void binary_locate(struct binary *binary, struct variable *variable)
         near = variable->initializer->address;
     struct definition *definition = definitions_find(binary->debug, variable->range.start, near,
                                                      variable->scope == SCOPE_FUNCTION);
-    if (!definition && variable->read_only)
+    if (!definition && (variable->read_only || variable->thread_local))
         definition = definitions_named(binary->debug, variable->name);
     /* Clang describes a static member by its declaration alone, but its code knows better. */
     if (variable->site && (!definition || definition->declared_in_class))

@@ -94,7 +94,7 @@ static struct definition *original_definition(const struct walk *walk, Dwarf_Die
     return g_hash_table_lookup(walk->debug->definition_by_entry, origin.addr);
 }
 
-/* GCC gives a constant in a namespace its value and no address, even if it has one. */
+/* GCC gives no address to a constant in a namespace, nor to a thread-local on some CPUs. */
 static void note_by_name(const struct walk *walk, struct definition *definition)
 {
     const char *name = dwarf_diename(&definition->entry);

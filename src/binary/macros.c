@@ -92,7 +92,9 @@ static void recognize_file_scope(struct recognizer *recognizer, struct variable 
     storage->name =
         binary_keep(recognizer->binary, with_prefix(storage->name, macro->storage_prefix, ""));
     storage->macro = macro->name;
-    storage->scope = ready ? ready->scope : SCOPE_FILE;
+    /* After LTO a C symbol does not tell whether it was static, and most are. */
+    bool unknown = !ready || (ready->local && !ready->file && !name_is_mangled(ready->symbol));
+    storage->scope = unknown ? SCOPE_FILE : ready->scope;
     storage->init = macro->init;
     storage->read_only = macro->read_only;
     storage->guard = life->range.start;

@@ -152,6 +152,14 @@ static GArray *list_for(struct symbols *symbols, const GElf_Sym *entry)
     }
 }
 
+static bool has_code_or_data(const struct image *image)
+{
+    for (unsigned i = 0; i < image->mapped->len; i++)
+        if (g_array_index(image->mapped, struct section, i).header.sh_type != SHT_NOTE)
+            return true;
+    return false;
+}
+
 bool symbols_read(struct symbols *symbols, const struct image *image, GError **error)
 {
     symbols->functions = g_array_new(false, false, sizeof(struct symbol));
@@ -191,7 +199,8 @@ bool symbols_read(struct symbols *symbols, const struct image *image, GError **e
                                 GELF_ST_BIND(entry.st_info) == STB_WEAK};
         g_array_append_val(list, symbol);
     }
-    symbols->complete |= full && image_is_object(image);
+    /* An object made from an empty source file has no table, and lacks nothing. */
+    symbols->complete |= image_is_object(image) && (full || !has_code_or_data(image));
     sort_symbols(symbols->functions);
     sort_symbols(symbols->objects);
     return true;

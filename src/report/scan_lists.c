@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { NAME_COLUMN = 28, MAX_NAME = 52 };
+enum { NAME_COLUMN = 28, MAX_NAME = 52, MAX_PATH = 40 };
 
 /* A routine or a variable, and where it came from. */
 struct row {
@@ -51,9 +51,23 @@ static void print_name(const struct page *page, const char *name, int column)
                       name + length - half);
 }
 
+/* A long path loses whole folders from its front. Free the result. */
+static char *short_location(const struct page *page, struct location location)
+{
+    char *whole = format_location(location);
+    size_t length = strlen(whole);
+    const char *tail =
+        length > MAX_PATH && !page->view->all ? strchr(whole + length - MAX_PATH, '/') : NULL;
+    if (!tail)
+        return whole;
+    char *cut = g_strconcat("...", tail, NULL);
+    g_free(whole);
+    return cut;
+}
+
 static void print_place(const struct page *page, struct location location, const char *after)
 {
-    g_autofree char *place = format_location(location);
+    g_autofree char *place = short_location(page, location);
     if (*place)
         console_print(page->console, STYLE_DIM, "  %s", place);
     if (*after)
@@ -127,7 +141,7 @@ static void print_routine(struct page *page, const struct row *row)
 {
     const struct console *console = page->console;
     const struct routine *routine = row->routine;
-    g_autofree char *place = format_location(binary_routine_location(row->binary, routine));
+    g_autofree char *place = short_location(page, binary_routine_location(row->binary, routine));
     bool by_file = routine->generated && *place;
     if (routine->size > 0)
         console_print(console, STYLE_PLAIN, "%8" PRIu64 "  ", routine->size);
@@ -153,6 +167,13 @@ static void print_routine(struct page *page, const struct row *row)
     print_reasons(page, row);
 }
 
+/* Without the symbol that -fdata-sections or a template appends. */
+static int section_length(const char *section)
+{
+    const char *symbol = strstr(section, "._Z");
+    return symbol ? (int)(symbol - section) : (int)strnlen(section, INT_MAX);
+}
+
 static void print_variable(struct page *page, const struct row *row)
 {
     struct variable *variable = row->variable;
@@ -163,9 +184,10 @@ static void print_variable(struct page *page, const struct row *row)
     console_print(page->console,
                   variable->init == INIT_FIRST_USE_UNSAFE ? STYLE_WARNING : STYLE_PLAIN, "%-16s ",
                   init);
-    console_print(page->console, STYLE_PLAIN, "%-8s %-12s %c%c%c  ", scope_words[variable->scope],
-                  variable->section, variable->read_only ? 'r' : '-',
-                  variable->thread_local ? 't' : '-', variable->destructor ? 'd' : '-');
+    console_print(page->console, STYLE_PLAIN, "%-8s %-12.*s %c%c%c  ", scope_words[variable->scope],
+                  section_length(variable->section), variable->section,
+                  variable->read_only ? 'r' : '-', variable->thread_local ? 't' : '-',
+                  variable->destructor ? 'd' : '-');
     print_name(page, variable->name, !location.file ? 0 : NAME_COLUMN);
     print_place(page, location, variable->macro ? variable->macro : "");
 }

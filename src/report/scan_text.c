@@ -4,7 +4,7 @@
 enum { MAX_FILES = 6 };
 
 struct totals {
-    unsigned initializers, finalizers, toolchain, destructors, thread_locals, uncertain;
+    unsigned initializers, finalizers, destructors, uncertain;
     unsigned variables[INIT_FIRST_USE_UNSAFE + 1];
     uint64_t code_size;
 };
@@ -13,7 +13,6 @@ static void count_binary(struct totals *totals, const struct binary *binary)
 {
     for (unsigned i = 0; i < binary->initializers->len; i++) {
         const struct routine *routine = binary->initializers->pdata[i];
-        totals->toolchain += routine->toolchain;
         totals->initializers += !routine->toolchain;
         totals->code_size += routine->toolchain ? 0 : routine->size;
         totals->destructors += routine->unnamed_destructors + routine->handlers->len;
@@ -24,7 +23,6 @@ static void count_binary(struct totals *totals, const struct binary *binary)
         const struct variable *variable = binary->variables->pdata[i];
         totals->variables[variable->init]++;
         totals->destructors += variable->destructor;
-        totals->thread_locals += variable->thread_local;
         totals->uncertain += variable->uncertain;
     }
 }
@@ -53,9 +51,11 @@ static void print_summary(const struct page *page)
 
     console_print(console, STYLE_PLAIN, "  Before main   %u initializer%s", totals.initializers,
                   plural(totals.initializers));
+    if (totals.code_size > 0)
+        console_print(console, STYLE_PLAIN, " (%s of code)", plain_size->str);
     if (totals.initializers > 0)
-        console_print(console, STYLE_PLAIN, " (%s of code), for %s%u variable%s", plain_size->str,
-                      least, variables[INIT_STARTUP], plural(variables[INIT_STARTUP]));
+        console_print(console, STYLE_PLAIN, ", for %s%u variable%s", least, variables[INIT_STARTUP],
+                      plural(variables[INIT_STARTUP]));
     console_end_line(console);
     unsigned lazy = variables[INIT_FIRST_USE] + variables[INIT_FIRST_USE_UNSAFE];
     console_print(console, STYLE_PLAIN, "  At first use  %s%u variable%s", least, lazy,

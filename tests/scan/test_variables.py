@@ -140,6 +140,19 @@ class Variables(Case):
             with self.subTest(compiler=compiler, level=level):
                 self.assertEqual(constructed(self.library(source, f"{level} -g", compiler)), ["setup"])
 
+    def test_a_setter_in_an_initializer_that_lto_has_merged(self):
+        source = ("int f(); struct S { S(int &to) : n(f()) { to = f(); } int n; };\n"
+                  "int target;\nS setter(target);\n")
+        file = scan(self.build({"a.cpp": source, "b.cpp": "int f(); int other = f();"},
+                               "-O2 -g -flto -shared -fPIC"))
+        self.assertCountEqual(constructed(file), ["setter", "other"])
+
+    def test_a_guard_whose_cold_path_comes_first(self):
+        source = "struct D { D(); ~D(); int n; }; D *get() { static D d; return &d; }"
+        rest = "struct D { D(); ~D(); int n; }; D::D() {} D::~D() {} int main() {}"
+        file = scan(self.build({"a.cpp": source, "b.cpp": rest}, "-O2 -fno-pie -no-pie"))
+        self.assertTrue(variables(file)["get()::d"]["destructor"])
+
     def test_a_constructor_that_only_calls(self):
         source = ("void fill(int, char *); void format(char *);\n"
                   "struct A { A() { fill(0, text); } char text[9]; } second_argument;\n"
