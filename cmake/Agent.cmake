@@ -26,11 +26,35 @@ add_dependencies(onset-cli onset-agent)
 
 target_compile_definitions(onset-core PUBLIC ONSET_AGENT_FROM_BIN="${agent_from_bin}")
 target_sources(onset-core PRIVATE
+  src/analysis/events.c
   src/analysis/history.c
+  src/analysis/medians.c
   src/analysis/models.c
+  src/analysis/naming.c
+  src/analysis/omissions.c
   src/analysis/spans.c
+  src/analysis/timeline.c
   src/launch/follow.c
   src/launch/inject.c
   src/launch/launch.c
   src/launch/program.c
-  src/launch/signals.c)
+  src/launch/signals.c
+  src/report/html.c
+  src/report/json.c
+  src/report/trace_chrome.c
+  src/report/trace_html.c
+  src/report/trace_json.c
+  src/report/trace_list.c
+  src/report/trace_summary.c
+  src/report/trace_text.c
+  src/report/trace_words.c)
+target_sources(onset-cli PRIVATE
+  src/cli/trace.c
+  src/cli/watching.c)
+
+# The assembler embeds the parts of the HTML reports, unseen by the compiler's list of dependencies.
+file(GLOB html_parts CONFIGURE_DEPENDS src/report/html/*)
+file(GLOB html_sources CONFIGURE_DEPENDS src/report/*html.c)
+set_source_files_properties(${html_sources} PROPERTIES
+  OBJECT_DEPENDS "${html_parts}"
+  COMPILE_DEFINITIONS ONSET_HTML_DIR="${PROJECT_SOURCE_DIR}/src/report/html")

@@ -65,7 +65,7 @@ const struct hook guard_hooks[] = {
 static void observe(enum onset_event event, const void *guard, const char *label)
 {
     if (event == ONSET_EVENT_WANTED)
-        record_acquire(guard, 0, label);
+        record_acquire(guard, (uintptr_t)label, label);
     else if (event == ONSET_EVENT_CLAIMED || event == ONSET_EVENT_FOUND_DONE)
         record_acquired(guard, event == ONSET_EVENT_CLAIMED);
     else

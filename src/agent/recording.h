@@ -41,7 +41,7 @@ enum record_kind {
     RECORD_BEGIN,    /* detail: enum routine_kind; a: function; b: where its REGISTER begins */
     RECORD_FINISH,   /* a: page faults since the matching BEGIN */
 
-    RECORD_ACQUIRE,  /* a: guard; b: the caller's address, or 0; data: its label, if any */
+    RECORD_ACQUIRE,  /* a: guard; b: the caller's or the label's address; data: the label */
     RECORD_ACQUIRED, /* detail: 1 if the thread must initialize; a: guard; b: page faults so far */
     RECORD_RELEASE,  /* detail: 1 if it failed; a: guard; b: page faults so far */
 

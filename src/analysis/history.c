@@ -2,6 +2,8 @@
 
 #include "analysis/spans.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <string.h>
 
 static void process_free(void *pointer)
@@ -110,6 +112,9 @@ static void read_exec(struct history *history, const struct record *record)
     struct unfollowed *exec = g_new(struct unfollowed, 1);
     *exec = (struct unfollowed){record, g_strndup(record_data(record), record->size), NULL};
     void *pid = GSIZE_TO_POINTER(record->a);
+    struct process *process = g_hash_table_lookup(history->by_pid, pid);
+    if (process && !process->end)
+        process->exec = record;
     struct unfollowed *earlier = g_hash_table_lookup(history->execs, pid);
     if (earlier && g_hash_table_steal(history->execs, pid))
         g_ptr_array_add(history->unfollowed, earlier);
@@ -249,6 +254,16 @@ struct record *history_read(struct history *history, bool impatient)
     return NULL;
 }
 
+void history_take_roll(struct history *history)
+{
+    for (unsigned i = 0; i < history->processes->len; i++) {
+        struct process *process = history->processes->pdata[i];
+        if (!process->end && !process->replaced && !process->gone_ticks &&
+            kill(process->pid, 0) != 0 && errno == ESRCH)
+            process->gone_ticks = record_ticks();
+    }
+}
+
 uint64_t history_dropped_first_uses(const struct history *history)
 {
     /* Relaxed: it is only a count. */
@@ -265,6 +280,7 @@ static int compare_unfollowed(const void *left, const void *right)
 
 void history_close(struct history *history)
 {
+    history_take_roll(history);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, history->execs);
     for (void *pid, *exec; g_hash_table_iter_next(&iterator, &pid, &exec);) {

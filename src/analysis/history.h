@@ -42,6 +42,7 @@ struct span {
     const struct record *begin, *end;  /* `end` is NULL unless it is DONE or FAILED */
     uint64_t address;                  /* of the function, or of the guard */
     uint64_t caller;                   /* of a C++ guard: the address that the call returns to */
+    uint64_t origin;                   /* of a guard: an address in the module that uses it, or 0 */
     uint64_t faults;                   /* with those of the spans inside it */
     char *label;                       /* of an Onset variable: "name (file:line)" */
     struct span *outer;                /* what the thread was in when it began */
@@ -69,7 +70,9 @@ struct process {
     uint64_t forked_at;
     /* Each is NULL if it did not happen, or was not seen. `start` is the exec where that was. */
     const struct record *start, *main, *exit, *end, *last;
-    bool replaced; /* by an exec */
+    const struct record *exec; /* the last that it attempted, or NULL */
+    bool replaced;             /* by an exec */
+    uint64_t gone_ticks;       /* when it was found to have ended without a word, or 0 */
 
     GPtrArray *mappings; /* of struct mapping, in order of loading; without the parent's */
     GPtrArray *spans;    /* by their beginning; a wait is listed when it ends, or at the close */
@@ -106,6 +109,8 @@ void history_free(struct history *history);
  * is still being written is given up. */
 struct record *history_read(struct history *history, bool impatient);
 bool history_is_stalled(const struct history *history);
+/* Looks for processes that are no longer there. Only its parent is told when one is killed. */
+void history_take_roll(struct history *history);
 /* After the last record. */
 void history_close(struct history *history);
 

@@ -106,6 +106,7 @@ static void end_wait(struct process *process, const struct record *record)
             close_span(wait->awaited, record, OUTCOME_FAILED);
         struct span *use = open_span(process, SPAN_FIRST_USE, record);
         use->caller = wait->caller;
+        use->origin = wait->origin;
         use->label = g_strdup(wait->label);
         g_ptr_array_add(process->spans, use);
         g_hash_table_insert(process->last_use, GSIZE_TO_POINTER(record->a), use);
@@ -122,7 +123,8 @@ void spans_advance(struct process *process, const struct record *record)
         finish_routine(process, record);
     } else if (record->kind == RECORD_ACQUIRE) {
         struct span *wait = open_span(process, SPAN_WAIT, record);
-        wait->caller = record->b;
+        wait->origin = record->b;
+        wait->caller = record->size ? 0 : record->b;
         wait->label = record->size ? g_strndup(record_data(record), record->size) : NULL;
     } else if (record->kind == RECORD_ACQUIRED) {
         end_wait(process, record);

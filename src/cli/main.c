@@ -11,6 +11,9 @@ static const struct {
     int (*run)(int argc, char **argv);
 } commands[] = {
     {"scan", "FILE...", "what is in a binary, without running it", scan_command},
+#ifdef ONSET_AGENT_FROM_BIN
+    {"trace", "-- PROGRAM ...", "what ran, in which order, at what cost", trace_command},
+#endif
 };
 
 static void print_usage(FILE *stream)
@@ -22,8 +25,9 @@ static void print_usage(FILE *stream)
                 commands[i].arguments, commands[i].purpose);
     fputs("  onset --version\n\n"
           "Examples:\n"
-          "  onset scan ./app      what runs before main, and why\n"
-          "  onset scan --help     a command's options, and more examples\n",
+          "  onset scan ./app        what runs before main, and why\n"
+          "  onset trace -- ./app    what each initializer costs\n"
+          "  onset scan --help       a command's options, and more examples\n",
           stream);
 }
 

@@ -27,7 +27,7 @@ struct launcher {
     const struct launch_options *options;
     struct run *run;
     struct follower follower;
-    int64_t stalled_since;
+    int64_t stalled_since, next_roll;
 };
 
 G_GNUC_PRINTF(3, 4) static bool fail_with(GError **error, int status, const char *format, ...)
@@ -153,6 +153,10 @@ static void supervise(struct launcher *launcher)
         bool stalled = history_is_stalled(run->history);
         if (any || !stalled)
             launcher->stalled_since = g_get_monotonic_time();
+        if (now >= launcher->next_roll) {
+            history_take_roll(run->history);
+            launcher->next_roll = now + QUIET_NS / 1000;
+        }
         if (timed_out && !any && !stalled && supervisor->idle)
             supervisor->idle(supervisor->context, run);
 
@@ -286,7 +290,7 @@ static bool run_to_end(struct launcher *launcher, GError **error)
         return false;
 
     supervise(launcher);
-    signals_restore();
+    signals_protect_report();
     run->history->ns_per_tick =
         (monotonic_ns() - first_ns) / (double)(record_ticks() - first_ticks);
     /* Relaxed: it only spares the processes that live on some work. */

@@ -2,6 +2,7 @@
 #ifndef ONSET_LAUNCH_SIGNALS_H
 #define ONSET_LAUNCH_SIGNALS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -13,6 +14,13 @@ void signals_restore(void);
 
 /* In the parent. A change in any child rings `bell`. */
 void signals_forward_to(pid_t program, uint32_t *bell);
+
+/* Once the program has ended, Ctrl-C no longer ends the command, so that pressing it twice does not
+ * lose the report. Other signals do again after a moment. */
+void signals_protect_report(void);
+
+/* Whether there has been a Ctrl-C or the like, whatever the program made of it. */
+bool signals_asked_to_stop(void);
 
 /* Ends the command as the program ended, by the same signal if it was one. */
 _Noreturn void signals_exit_as(int wait_status);

@@ -1,0 +1,198 @@
+#include "analysis/naming.h"
+
+#include "binary/names.h"
+#include "binary/probe.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct namer {
+    struct timeline *timeline;
+    GHashTable *routines;  /* from a binary to a table of its routines by address */
+    GHashTable *functions; /* from a symbol to its demangled name */
+};
+
+/* An address in a process, as its module's file has it. */
+struct spot {
+    struct binary *binary; /* NULL if there is none to read */
+    uint64_t address;
+};
+
+static struct spot spot_in(const struct mapping *mapping, uint64_t address)
+{
+    if (!mapping || address < mapping->bias || address >= mapping->end)
+        return (struct spot){NULL, address};
+    return (struct spot){model_binary(mapping->model), address - mapping->bias};
+}
+
+static struct spot spot_of(const struct namer *namer, const struct span *span, uint64_t address)
+{
+    uint64_t place = history_place(namer->timeline->history, span->begin);
+    return spot_in(process_mapping_at(span->process, address, place), address);
+}
+
+static struct variable *variable_at(struct spot spot)
+{
+    const struct extent *extent = spot.binary ? binary_extent_at(spot.binary, spot.address) : NULL;
+    return extent ? extent->variable : NULL;
+}
+
+bool is_guard_of_global(const struct mapping *mapping, uint64_t address)
+{
+    const struct variable *variable = variable_at(spot_in(mapping, address));
+    return variable && variable->guard && variable->scope != SCOPE_FUNCTION && !variable->macro;
+}
+
+G_GNUC_PRINTF(2, 3) static const char *keep(const struct namer *namer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return g_string_chunk_insert_const(namer->timeline->strings, text);
+}
+
+/* NULL if it has no symbol. */
+static const char *function_at(const struct namer *namer, struct spot spot)
+{
+    const struct symbol *symbol =
+        spot.binary ? symbol_at(spot.binary->symbols.functions, spot.address) : NULL;
+    const char *name = g_hash_table_lookup(namer->functions, symbol);
+    if (symbol && !name) {
+        name = binary_function_name(spot.binary, spot.address);
+        g_hash_table_insert(namer->functions, (void *)symbol, (char *)name);
+    }
+    return name;
+}
+
+static const char *function_or_address(const struct namer *namer, struct spot spot)
+{
+    const char *name = function_at(namer, spot);
+    return name ? name : keep(namer, "0x%" PRIx64, spot.address);
+}
+
+static struct location line_at(struct spot spot)
+{
+    return spot.binary && spot.binary->debug ? debug_info_line(spot.binary->debug, spot.address)
+                                             : (struct location){0};
+}
+
+static void name_after_variable(struct event *event, struct binary *binary,
+                                struct variable *variable)
+{
+    event->location = binary_variable_location(binary, variable);
+    event->name = variable->name;
+}
+
+/* "name (file:line)" */
+static void name_after_label(const struct namer *namer, struct event *event, const char *label)
+{
+    const char *file = strstr(label, " ("), *line = strrchr(label, ':');
+    bool placed = file && line > file;
+    event->name = keep(namer, "%.*s", (int)(placed ? file - label : INT_MAX), label);
+    if (placed)
+        event->location = (struct location){keep(namer, "%.*s", (int)(line - file - 2), file + 2),
+                                            (unsigned)strtoul(line + 1, NULL, 10)};
+}
+
+static void name_guard(const struct namer *namer, struct event *event, const struct span *span)
+{
+    struct spot guard = spot_of(namer, span, span->address);
+    struct variable *variable = variable_at(guard);
+    if (variable)
+        name_after_variable(event, guard.binary, variable);
+    if (span->label) {
+        name_after_label(namer, event, span->label);
+        event->name = variable && variable->macro ? variable->name : event->name;
+    }
+    if (event->name)
+        return;
+    struct spot call = span->caller ? spot_of(namer, span, span->caller - 1) : (struct spot){0};
+    const char *function = function_at(namer, call);
+    event->name =
+        function ? keep(namer, "%s::0x%" PRIx64, function, guard.address)
+                 : keep(namer, "%s 0x%" PRIx64, span->caller ? "static" : "once", guard.address);
+    event->location = line_at(call);
+}
+
+static const struct routine *routine_at(const struct namer *namer, struct spot spot)
+{
+    if (!spot.binary)
+        return NULL;
+    GHashTable *routines = g_hash_table_lookup(namer->routines, spot.binary);
+    if (!routines) {
+        routines = g_hash_table_new(g_int64_hash, g_int64_equal);
+        g_hash_table_insert(namer->routines, spot.binary, routines);
+        const GPtrArray *lists[] = {spot.binary->finalizers, spot.binary->initializers};
+        for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+            for (unsigned j = lists[i]->len; j-- > 0;) {
+                struct routine *routine = lists[i]->pdata[j];
+                g_hash_table_insert(routines, &routine->address, routine);
+            }
+        }
+    }
+    return g_hash_table_lookup(routines, &spot.address);
+}
+
+static void name_routine(const struct namer *namer, struct event *event)
+{
+    struct spot spot = spot_of(namer, event->span, event->span->address);
+    const struct routine *routine = event->routine = routine_at(namer, spot);
+    event->name = routine ? routine->name : function_or_address(namer, spot);
+    event->location = routine ? binary_routine_location(spot.binary, routine) : line_at(spot);
+}
+
+static void name_handler(const struct namer *namer, struct event *event)
+{
+    const struct span *span = event->span;
+    const struct span *during = span->registration ? span->registration->during : NULL;
+    uint64_t argument = span->registration ? span->registration->record->b : 0;
+    struct spot code = spot_of(namer, span, span->address);
+    struct spot object = argument ? spot_of(namer, span, argument) : (struct spot){0};
+    struct variable *variable = variable_at(object);
+
+    /* An array's destructor takes no argument, and knows the array itself. */
+    const struct callee *callee =
+        code.binary && !variable ? code_callee(&code.binary->code, code.address) : NULL;
+    bool stub = callee && callee->role == ROLE_DESTRUCTOR_STUB;
+    bool in_first_use = during && during->kind == SPAN_FIRST_USE;
+    bool by_onset = in_first_use && during->label && argument && (!variable || variable->macro);
+    if (by_onset || (stub && in_first_use))
+        name_guard(namer, event, during);
+    else if (variable)
+        name_after_variable(event, object.binary, variable);
+    else if (stub && (variable = probe_destructor_stub(code.binary, callee, NULL)))
+        name_after_variable(event, code.binary, variable);
+
+    if (event->name) {
+        event->function = function_or_address(namer, code);
+    } else {
+        event->name = function_or_address(namer, code);
+        event->location = line_at(code);
+    }
+}
+
+static void name_event(const struct namer *namer, struct event *event)
+{
+    if (event->name)
+        return;
+    if (event->kind == EVENT_LOAD)
+        event->name = keep(namer, "dlopen %s", base_name(event_module(event)));
+    else if (event->span->kind >= SPAN_FIRST_USE)
+        name_guard(namer, event, event->span);
+    else if (event->span->kind >= SPAN_EXIT_HANDLER)
+        name_handler(namer, event);
+    else
+        name_routine(namer, event);
+}
+
+void name_events(struct timeline *timeline, const GPtrArray *events)
+{
+    g_autoptr(GHashTable) routines =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+    g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
+    struct namer namer = {timeline, routines, functions};
+    for (unsigned i = 0; i < events->len; i++)
+        name_event(&namer, events->pdata[i]);
+}

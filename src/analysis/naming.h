@@ -1,0 +1,13 @@
+/* Gives events their names and source lines. Reading a module can cost more than running it, so a
+ * report asks only for the events that it shows. */
+#ifndef ONSET_ANALYSIS_NAMING_H
+#define ONSET_ANALYSIS_NAMING_H
+
+#include "analysis/timeline.h"
+
+void name_events(struct timeline *timeline, const GPtrArray *events);
+
+/* Inline variables and templates' static members have guards too, but are no first uses. */
+bool is_guard_of_global(const struct mapping *mapping, uint64_t address);
+
+#endif

@@ -1,0 +1,26 @@
+/* The parts of the text report. */
+#ifndef ONSET_REPORT_TRACE_TEXT_H
+#define ONSET_REPORT_TRACE_TEXT_H
+
+#include "report/trace_report.h"
+#include "report/trace_words.h"
+
+struct sheet {
+    const struct console *console;
+    struct timeline *timeline;
+    unsigned columns;
+    unsigned libraries, initializers, others; /* the rows of each ranking */
+    bool unicode;
+};
+
+enum { BAR_WIDTH = 10 };
+
+/* BAR_WIDTH columns, and a space on each side. */
+void print_bar(const struct sheet *sheet, uint64_t part, uint64_t whole);
+/* Cuts the middle out of text that is wider than `room`. Returns the width that is left. */
+unsigned print_fitted(const struct sheet *sheet, enum style style, const char *text, unsigned room);
+
+void print_rankings(const struct sheet *sheet, const struct life *life);
+void print_event_list(const struct sheet *sheet, const struct life *life);
+
+#endif
