@@ -60,6 +60,7 @@ add_library(onset-core STATIC
   src/binary/references.c
   src/binary/relocations.c
   src/binary/routines.c
+  src/binary/source.c
   src/binary/startup.c
   src/binary/statements.c
   src/binary/symbols.c

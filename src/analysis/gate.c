@@ -33,6 +33,8 @@ static void add_initializer(struct gate *gate, struct binary *binary, const stru
     bool per_variable = routine->symbol && !(binary->gaps & GAP_CPU) &&
                         g_str_has_prefix(routine->symbol, "__cxx_global_var_init") &&
                         routine->constructs->len + routine->registers->len > 0;
+    gate->without_lines += routine->generated &&
+                           !(binary->debug && debug_info_unit_at(binary->debug, routine->address));
     if (!per_variable)
         add(gate, "initializer", place, lasting_name(routine), subject);
     for (unsigned i = 0; i < routine->handlers->len; i++)
@@ -62,7 +64,6 @@ static void add_variable(struct gate *gate, struct binary *binary, struct variab
 static void add_binary(struct gate *gate, struct binary *binary)
 {
     gate->partial += binary->gaps != 0;
-    gate->without_lines += !binary->debug && binary->symbols.has_cxx;
     for (unsigned i = 0; i < binary->initializers->len; i++) {
         const struct routine *routine = binary->initializers->pdata[i];
         if (!routine->toolchain)

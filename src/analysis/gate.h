@@ -19,7 +19,7 @@ struct gate {
     GPtrArray *subjects;
     bool first_use;
     unsigned partial;       /* binaries that could not be examined in full */
-    unsigned without_lines; /* C++ binaries in which a variable without storage would go unseen */
+    unsigned without_lines; /* initializers in which a variable without storage would go unseen */
     /* Set by gate_compare. */
     GPtrArray *added, *gone; /* of struct baseline_entry */
     enum gate_verdict verdict;

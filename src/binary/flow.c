@@ -39,7 +39,7 @@ static const struct value unknown = {0, VALUE_UNKNOWN};
 
 static bool is_known(struct value value)
 {
-    return value.kind >= VALUE_NUMBER;
+    return value.kind >= VALUE_COUNTER;
 }
 
 bool flow_on_stack(struct value value)
@@ -58,7 +58,11 @@ static struct value add(const struct interpreter *in, struct value a, struct val
 {
     if (is_known(a) && is_known(b)) {
         bool address = a.kind == VALUE_ADDRESS || b.kind == VALUE_ADDRESS;
-        return (struct value){a.number + b.number, address ? VALUE_ADDRESS : VALUE_NUMBER};
+        uint64_t sum = a.number + b.number;
+        bool counter = (a.kind == VALUE_COUNTER || b.kind == VALUE_COUNTER) && sum <= UINT16_MAX;
+        return (struct value){sum, address   ? VALUE_ADDRESS
+                                   : counter ? VALUE_COUNTER
+                                             : VALUE_NUMBER};
     }
     struct value known = is_known(a) ? a : b;
     uint64_t address = flow_address(in->code, known);
@@ -331,10 +335,9 @@ static void visit(struct interpreter *in, uint32_t index)
     bool decided = in->comparison != COMPARED_UNKNOWN &&
                    (last == OP_BRANCH_IF_EQUAL || last == OP_BRANCH_IF_UNEQUAL);
     bool taken = (in->comparison == COMPARED_EQUAL) == (last == OP_BRANCH_IF_EQUAL);
-    /* A small number may be a loop's counter, and loops are not followed round. */
     for (int i = 0; i < REGISTER_COUNT; i++)
         if (in->now.registers[i].kind == VALUE_NUMBER && in->now.registers[i].number <= UINT16_MAX)
-            in->now.registers[i] = unknown;
+            in->now.registers[i].kind = VALUE_COUNTER;
     if (!decided || taken)
         propagate(in, block->taken);
     if (!decided || !taken)

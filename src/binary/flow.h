@@ -11,6 +11,7 @@
 enum value_kind {
     VALUE_UNKNOWN,
     VALUE_RESULT,   /* unknown, but returned by a call */
+    VALUE_COUNTER,  /* a small number, which a loop may change: its first value is known */
     VALUE_NUMBER,   /* also an address, where code is not position-independent */
     VALUE_SELECTOR, /* a number that is trusted to decide branches */
     VALUE_ADDRESS,

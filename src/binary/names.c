@@ -5,8 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A short symbol can expand exponentially. Past this length it is left mangled. */
-enum { MAX_DEMANGLED = 1 << 16 };
+/* The demangler's stack grows with a symbol, and a short one can expand exponentially. Past these
+ * lengths it is left mangled. The demangler's own limit, 1 KiB, is one that templates do reach. */
+enum { MAX_MANGLED = 1 << 13, MAX_DEMANGLED = 1 << 16 };
 
 struct demangling {
     GString *text;
@@ -26,7 +27,9 @@ static bool demangle_into(GString *text, const char *symbol)
     struct demangling demangling = {.text = text};
     if (setjmp(demangling.too_long))
         return false;
-    return cplus_demangle_v3_callback(symbol, DMGL_PARAMS | DMGL_ANSI, append_piece, &demangling);
+    return strlen(symbol) <= MAX_MANGLED &&
+           cplus_demangle_v3_callback(symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT,
+                                      append_piece, &demangling);
 }
 
 bool name_is_mangled(const char *symbol)
@@ -67,7 +70,7 @@ bool name_is_constructor(const char *symbol)
         !(strstr(symbol, "C1") || strstr(symbol, "C2") || strstr(symbol, "CI")))
         return false;
     g_autofree char *stem = g_strndup(symbol, name_stem_length(symbol));
-    return is_gnu_v3_mangled_ctor(stem) != 0;
+    return strlen(stem) <= MAX_MANGLED && is_gnu_v3_mangled_ctor(stem) != 0;
 }
 
 /* Past a length and that many characters. */

@@ -179,12 +179,15 @@ static uint64_t loaded_value(const struct relocations *relocations, const struct
     uint64_t symbol = symbol_table_address(&relocations->table, entry->symbol);
     uint64_t addend =
         entry->has_addend ? entry->addend : image_integer(image, entry->offset, image->word_size);
+    /* For a local thread-local there is no symbol, or with gold that of its section. */
+    bool named = symbol >= image->imports;
+    uint64_t in_block = TLS_BASE + (symbol ? symbol - image->tls_template : 0);
     switch (image_is_x86_64(image) ? entry->type : R_X86_64_NONE) {
     case R_X86_64_DTPMOD64:
-        return symbol ? symbol : TLS_BASE + image_integer(image, entry->offset + 8, 8);
+        return named ? symbol : TLS_BASE + image_integer(image, entry->offset + 8, 8);
     case R_X86_64_TPOFF64:
     case R_X86_64_TLSDESC:
-        return (symbol ? symbol : TLS_BASE) + addend - image->thread_pointer;
+        return (named ? symbol : in_block) + addend - image->thread_pointer;
     case R_X86_64_GLOB_DAT:
     case R_X86_64_JUMP_SLOT:
         return symbol;

@@ -34,6 +34,19 @@ void routine_free(void *pointer)
     g_free(routine);
 }
 
+void routine_claim(struct routine *routine, struct variable *variable, enum claim claim,
+                   uint64_t site)
+{
+    g_ptr_array_add(routine->constructs, variable);
+    if (variable->initializer && (variable->claim >= claim || variable->guard))
+        return;
+    variable->initializer = routine;
+    variable->init = INIT_STARTUP;
+    variable->uncertain = false;
+    variable->claim = claim;
+    variable->site = site;
+}
+
 static int parse_priority(const char *digits)
 {
     char *end;

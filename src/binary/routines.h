@@ -7,4 +7,9 @@
 bool routines_read(struct binary *binary, GError **error);
 void routine_free(void *pointer);
 
+/* Lists the variable as one that the routine constructs. It becomes the variable's initializer,
+ * unless an earlier one has as good a claim. */
+void routine_claim(struct routine *routine, struct variable *variable, enum claim claim,
+                   uint64_t site);
+
 #endif

@@ -1,6 +1,8 @@
 #include "binary/startup.h"
 
 #include "binary/activity.h"
+#include "binary/routines.h"
+#include "binary/source.h"
 #include "binary/statements.h"
 #include "binary/variables.h"
 
@@ -11,14 +13,8 @@ struct review {
     struct routine *routine;
     struct activity activity;
     const struct touch *previous; /* the last unguarded variable that it constructs */
-    GHashTable *touched_names;
-    GHashTable *claimed; /* the variables that have more than a constant to show */
+    GHashTable *claimed;          /* the variables that have more than a constant to show */
 };
-
-static bool is_startup_candidate(const struct variable *variable)
-{
-    return variable->scope != SCOPE_FUNCTION && !variable->thread_local && !variable->macro;
-}
 
 static enum verdict ask_debug_info(struct binary *binary, const struct touch *touch)
 {
@@ -112,37 +108,21 @@ static enum verdict judge(const struct review *review, const struct touch *touch
     return described || updated || variable->init != INIT_ZERO ? VERDICT_REFUTED : VERDICT_SILENT;
 }
 
-/* A variable has one initializer: the one with the best evidence, or else the first. */
-static void award(struct routine *routine, struct variable *variable, enum claim claim,
-                  uint64_t site)
-{
-    g_ptr_array_add(routine->constructs, variable);
-    if (variable->initializer && (variable->claim >= claim || variable->guard))
-        return;
-    variable->initializer = routine;
-    variable->init = INIT_STARTUP;
-    variable->uncertain = false;
-    variable->claim = claim;
-    variable->site = site;
-}
-
 static void review_touches(struct review *review)
 {
     struct routine *routine = review->routine;
     struct touch **touches = (struct touch **)review->activity.touches->pdata;
     unsigned count = review->activity.touches->len, enclosing = 0;
-    for (unsigned i = 0; i < count; i++) {
-        g_hash_table_add(review->touched_names, (char *)touches[i]->variable->name);
+    for (unsigned i = 0; i < count; i++)
         if (touches[i]->claim >= CLAIM_LIKELY)
             g_hash_table_add(review->claimed, touches[i]->variable);
-    }
 
     for (unsigned i = 0; i < count; i++) {
         const struct touch *touch = touches[i];
         struct variable *variable = touch->variable;
         while (enclosing < count && (enclosing <= i || !touches[enclosing]->registered_at))
             enclosing++;
-        if (!is_startup_candidate(variable))
+        if (!variable_may_start_up(variable))
             continue;
         if (touch->registered_at && !variable->destructor) {
             variable->destructor = true;
@@ -153,7 +133,7 @@ static void review_touches(struct review *review)
             routine->generated ? judge(review, touch, enclosing < count ? touches[enclosing] : NULL)
                                : VERDICT_REFUTED;
         if (verdict == VERDICT_CONFIRMED) {
-            award(routine, variable, touch->claim, touch->sites[0]);
+            routine_claim(routine, variable, touch->claim, touch->sites[0]);
             review->previous = variable->guard ? review->previous : touch;
         } else if (touch->stored || verdict == VERDICT_SILENT) {
             variable->uncertain |= verdict == VERDICT_SILENT && !variable->initializer;
@@ -162,118 +142,10 @@ static void review_touches(struct review *review)
     }
 }
 
-/* Whether the definition might be dynamic without the code showing it. */
-static bool may_be_unwritten(const struct binary *binary, struct definition *definition)
-{
-    if (!definition->address)
-        return !definition->adopted && definition_may_be_removed(definition);
-    const struct extent *extent = binary_extent_at(binary, definition->address);
-    const struct variable *variable = extent ? extent->variable : NULL;
-    return variable && !variable->initializer && !variable->guard && !variable->read_only &&
-           is_startup_candidate(variable) && definition_class(definition);
-}
-
-static struct variable *adopt_removed(const struct review *review, struct definition *definition)
-{
-    struct binary *binary = review->binary;
-    const char *name = binary_keep(binary, definition_name(definition));
-    definition->adopted = true;
-    /* A guard or a temporary may already stand for it. */
-    if (g_hash_table_contains(review->touched_names, name))
-        return NULL;
-    struct variable *variable = variables_add_removed(
-        binary, name, definition_is_external(definition) ? SCOPE_PROCESS : SCOPE_FILE);
-    variable->definition = definition;
-    variable->location = definition->location;
-    variable->located = true;
-    variable->file = review->routine->file;
-    return variable;
-}
-
-/* An object that only registers itself is never written, and if static it is removed altogether.
- * The code that remains on the line of its definition still shows it. */
-static void adopt_owner(struct review *review, struct statement statement, uint64_t site)
-{
-    struct binary *binary = review->binary;
-    struct definition *definition = statement_owner(binary->debug, &statement);
-    if (!definition || !may_be_unwritten(binary, definition))
-        return;
-    /* Where there is storage to write, nothing less than its constructor's code will do. */
-    const struct extent *extent = binary_extent_at(binary, definition->address);
-    if (extent && extent->range.size > 1 && !statement_constructs(&statement, definition))
-        return;
-    struct variable *variable = extent ? extent->variable : adopt_removed(review, definition);
-    if (variable)
-        award(review->routine, variable, CLAIM_PROVEN, site);
-}
-
-/* Most units have nothing to adopt, and then their line tables stay unread. */
-static bool has_unwritten(struct binary *binary, struct unit *unit)
-{
-    definitions_index(binary->debug, unit, DEPTH_NAMESPACES);
-    for (; unit->settled < unit->definitions->len; unit->settled++)
-        if (may_be_unwritten(binary, unit->definitions->pdata[unit->settled]))
-            return true;
-    return unit_is_merged(unit);
-}
-
-static void adopt_unwritten(struct review *review)
-{
-    struct binary *binary = review->binary;
-    for (unsigned i = 0; i < review->activity.calls->len; i++) {
-        uint64_t site = g_array_index(review->activity.calls, uint64_t, i);
-        adopt_owner(review, statement_at(binary->debug, &binary->code, site), site);
-    }
-    for (unsigned i = 0; i < review->activity.functions->len; i++) {
-        uint64_t entry = g_array_index(review->activity.functions, struct range, i).start;
-        const GArray *inlined = statements_inlined(binary->debug, entry);
-        for (unsigned j = 0; j < inlined->len; j++) {
-            struct statement statement = g_array_index(inlined, struct statement, j);
-            adopt_owner(review, statement, statement.range.start);
-        }
-    }
-}
-
-struct ranked {
-    uint64_t line; /* first, for compare_addresses */
-    struct variable *variable;
-};
-
-/* A file's variables are initialized in the order of their lines, however the stores between two
- * calls were scheduled. One from another file, or a guarded one, stays behind the one before it. */
-static void order_by_line(struct binary *binary, struct routine *routine)
-{
-    GPtrArray *list = routine->constructs;
-    g_autoptr(GArray) ranking = g_array_sized_new(false, false, sizeof(struct ranked), list->len);
-    const struct definition *last = NULL;
-    for (unsigned i = 0; i < list->len; i++) {
-        struct variable *variable = list->pdata[i];
-        if (!variable->definition && !variable->guard)
-            variable->definition = definitions_at(binary->debug, variable->range.start);
-        /* Adopted variables are at the end of the list, wherever they come from. */
-        if (variable->definition && !variable->definition->declared_in_class &&
-            (!last || variable->range.size > 1))
-            last = variable->definition;
-    }
-    struct ranked ranked = {0};
-    for (unsigned i = 0; last && i < list->len; i++) {
-        ranked.variable = list->pdata[i];
-        unsigned line = ranked.variable->definition
-                            ? definition_line_beside(ranked.variable->definition, last)
-                            : 0;
-        ranked.line = line ? line : ranked.line;
-        g_array_append_val(ranking, ranked);
-    }
-    g_array_sort(ranking, compare_addresses);
-    for (unsigned i = 0; i < ranking->len; i++)
-        list->pdata[i] = g_array_index(ranking, struct ranked, i).variable;
-}
-
 static void review_routine(struct binary *binary, struct routine *routine)
 {
     g_autoptr(GHashTable) claimed = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    struct review review = {binary, routine, .touched_names = names, .claimed = claimed};
+    struct review review = {binary, routine, .claimed = claimed};
     activity_collect(&review.activity, binary, routine->address);
     routine->size = 0;
     for (unsigned i = 0; i < review.activity.functions->len; i++)
@@ -281,13 +153,8 @@ static void review_routine(struct binary *binary, struct routine *routine)
     routine->unnamed_destructors = review.activity.unnamed_destructors;
     g_ptr_array_extend(routine->handlers, review.activity.handlers, NULL, NULL);
     review_touches(&review);
-    if (binary->debug && routine->generated) {
-        struct unit *unit = debug_info_unit_at(binary->debug, routine->address);
-        if (unit && has_unwritten(binary, unit))
-            adopt_unwritten(&review);
-        if (unit && !unit_is_merged(unit))
-            order_by_line(binary, routine);
-    }
+    if (binary->debug && routine->generated)
+        source_refine(binary, routine, &review.activity);
     activity_clear(&review.activity);
 }
 
@@ -332,7 +199,7 @@ static void judge_by_symbols(struct binary *binary)
     }
     for (unsigned i = 0; i < binary->variables->len; i++) {
         struct variable *variable = binary->variables->pdata[i];
-        if (!is_startup_candidate(variable) || variable->read_only)
+        if (!variable_may_start_up(variable) || variable->read_only)
             continue;
         if (variable->guard)
             variable->init = INIT_STARTUP;

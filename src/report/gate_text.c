@@ -69,8 +69,9 @@ void gate_print(const struct console *console, const struct gate *gate, const ch
             console_print(console, STYLE_WARNING, " %u file%s examined only in part.",
                           gate->partial, plural(gate->partial));
         else if (gate->without_lines > 0)
-            console_print(console, STYLE_DIM,
-                          " With -g, it would also see objects that are optimized away.");
+            console_print(
+                console, STYLE_DIM,
+                " Objects that are optimized away are seen only with -g, and without GCC's LTO.");
         break;
     case GATE_UNDECIDED:
         console_print(console, STYLE_WARNING, "Gate undecided: not everything could be examined.");

@@ -3,7 +3,7 @@
 import itertools
 import unittest
 
-from support import COMPILERS, Case, constructed, own, scan, variables
+from support import COMPILERS, LINKERS, Case, constructed, own, scan, variables
 
 KINDS = """\
 #include <string>
@@ -181,6 +181,31 @@ class Variables(Case):
             with self.subTest(compiler=compiler):
                 self.assertEqual(constructed(self.library(source, "-O3", compiler)),
                                  ["(anonymous namespace)::only"])
+
+    def test_arrays_that_are_walked_by_an_index(self):
+        source = ("void keep(void *); struct O { O() : p(new int) {} ~O() { keep(p); } int *p; };\n"
+                  "long before[6]; O array[9]; thread_local O per_thread[9];")
+        for flags in ("-O1 -fno-pie", "-Os -fPIC"):
+            with self.subTest(flags=flags):
+                file = scan(self.build({"a.cpp": source}, f"-c {flags}", "clang++"))
+                self.assertEqual({name: (found["init"], found["destructor"])
+                                  for name, found in variables(file).items()},
+                                 {"before": ("zero", False), "array": ("startup", True),
+                                  "per_thread": ("first-use", True)})
+
+    def test_static_thread_locals_in_every_model(self):
+        source = "int f(); thread_local int first = 1; static thread_local int n = f(); int *use() { return &n; }"
+        models = ("", "-ftls-model=initial-exec", "-mtls-dialect=gnu2")
+        for linker, model in itertools.product(LINKERS, models):
+            with self.subTest(linker=linker, model=model):
+                self.need(f"ld.{linker}")
+                found = variables(self.library(source, f"{model} -fuse-ld={linker}"))
+                self.assertEqual((found["first"]["init"], found["n"]["init"]), ("constant", "first-use"))
+
+    def test_a_long_name(self):
+        name = "::".join(f"level{n}_{'x' * 90}" for n in range(30))
+        file = self.library(f"int f(); namespace {name} {{ int deep = f(); }}", "")
+        self.assertEqual(constructed(file), [f"{name}::deep"])
 
     def test_namesakes_stay_apart(self):
         for compiler, flags in itertools.product(COMPILERS, ("-O2", "-O2 -flto")):
