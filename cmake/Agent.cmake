@@ -13,7 +13,7 @@ target_compile_definitions(onset-agent PRIVATE _GNU_SOURCE)
 onset_strict_warnings(onset-agent)
 # It links nothing, has no thread pointer to rely on, and leaves the program's vector registers be.
 target_compile_options(onset-agent PRIVATE -O2 -ffreestanding -fno-stack-protector -U_FORTIFY_SOURCE
-  -fno-sanitize=all -fno-lto -mgeneral-regs-only -fasynchronous-unwind-tables)
+  -fno-sanitize=all -fno-lto -fno-strict-aliasing -mgeneral-regs-only -fasynchronous-unwind-tables)
 target_link_options(onset-agent PRIVATE -nostdlib -fno-sanitize=all
   LINKER:-z,defs,-z,noexecstack,-z,norelro,-z,noseparate-code,-Bsymbolic,-e,static_entry)
 
@@ -24,8 +24,23 @@ set_target_properties(onset-agent PROPERTIES
 install(TARGETS onset-agent LIBRARY DESTINATION ${agent_dir})
 add_dependencies(onset-cli onset-agent)
 
-target_compile_definitions(onset-core PUBLIC ONSET_AGENT_FROM_BIN="${agent_from_bin}")
+target_compile_definitions(onset-core PUBLIC ONSET_AGENT_FROM_BIN="${agent_from_bin}"
+                                      PRIVATE ONSET_VERSION_TEXT="${PROJECT_VERSION}")
 target_sources(onset-core PRIVATE
+  src/analysis/check/checker.c
+  src/analysis/check/findings.c
+  src/analysis/check/hangs.c
+  src/analysis/check/live.c
+  src/analysis/check/modules.c
+  src/analysis/check/naming.c
+  src/analysis/check/order.c
+  src/analysis/check/plan.c
+  src/analysis/check/races.c
+  src/analysis/check/stacks.c
+  src/analysis/check/standstill.c
+  src/analysis/check/startup.c
+  src/analysis/check/teardown.c
+  src/analysis/check/words.c
   src/analysis/events.c
   src/analysis/history.c
   src/analysis/medians.c
@@ -34,11 +49,19 @@ target_sources(onset-core PRIVATE
   src/analysis/omissions.c
   src/analysis/spans.c
   src/analysis/timeline.c
+  src/binary/bare_guards.c
+  src/binary/inlining.c
+  src/launch/checked_run.c
   src/launch/follow.c
   src/launch/inject.c
   src/launch/launch.c
   src/launch/program.c
   src/launch/signals.c
+  src/launch/watchpoints.c
+  src/report/check_html.c
+  src/report/check_json.c
+  src/report/check_sarif.c
+  src/report/check_text.c
   src/report/html.c
   src/report/json.c
   src/report/trace_chrome.c
@@ -49,6 +72,7 @@ target_sources(onset-core PRIVATE
   src/report/trace_text.c
   src/report/trace_words.c)
 target_sources(onset-cli PRIVATE
+  src/cli/check.c
   src/cli/trace.c
   src/cli/watching.c)
 

@@ -34,5 +34,5 @@ void agent_add_module(struct module *module, const char *name)
 
     if (!(module->flags & MODULE_LOADER))
         hooks_install(module, path);
-    log_add_text(RECORD_MODULE, module->flags, module->bias, module_end(module), path);
+    log_add_text(RECORD_MODULE, module->flags, module->bias, module->end, path);
 }

@@ -26,4 +26,9 @@ void code_bind(uint8_t binding[BINDING_SIZE], any_function *function, const void
  */
 bool code_detour(uintptr_t entry, any_function *hook);
 
+/* Has `probe` hit each time that the instruction at `site` is about to run. It must be long enough
+   for a jump to replace it, and no thread may be running it. */
+struct probe;
+bool code_probe(uintptr_t site, const struct probe *probe);
+
 #endif

@@ -37,11 +37,23 @@ static void run_status_handler(int status, void *argument)
     routine_finish(running);
 }
 
+/* NULL if it is dropped. */
+static struct record *record_registration(enum routine_kind kind, uintptr_t handler, void *argument,
+                                          void *module)
+{
+    struct record *record =
+        log_begin(kind, handler, (uintptr_t)argument, sizeof(struct registered));
+    if (record) {
+        ((struct registered *)record_data(record))->module = (uintptr_t)module;
+        record_commit(record, RECORD_REGISTER);
+    }
+    return record;
+}
+
 static int wrap(enum routine_kind kind, handler_function *handler, void *argument, void *module,
                 register_function *original)
 {
-    struct record *registration =
-        log_add(RECORD_REGISTER, kind, (uintptr_t)handler, (uintptr_t)argument);
+    struct record *registration = record_registration(kind, (uintptr_t)handler, argument, module);
     return registration ? original(run_handler, registration, module)
                         : original(handler, argument, module);
 }
@@ -63,7 +75,7 @@ static int hook_on_exit(status_handler_function *handler, void *argument, FILLER
                         int (*original)(status_handler_function *, void *))
 {
     struct record *registration =
-        log_add(RECORD_REGISTER, ROUTINE_EXIT_HANDLER, (uintptr_t)handler, (uintptr_t)argument);
+        record_registration(ROUTINE_EXIT_HANDLER, (uintptr_t)handler, argument, NULL);
     return registration ? original(run_status_handler, registration) : original(handler, argument);
 }
 

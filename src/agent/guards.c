@@ -12,8 +12,10 @@ static bool is_within_limit(void)
 
 static void record_acquire(const void *guard, uintptr_t caller, const char *label)
 {
-    if (is_within_limit())
-        log_add_text(RECORD_ACQUIRE, 0, (uintptr_t)guard, caller, label);
+    if (!is_within_limit())
+        return;
+    watch_guard_wanted(guard);
+    log_add_text(RECORD_ACQUIRE, 0, (uintptr_t)guard, caller, label);
 }
 
 static void record_acquired(const void *guard, bool claimed)

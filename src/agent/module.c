@@ -25,6 +25,16 @@ static void find_segments(struct module *module)
         module->segment_count = 0;
 }
 
+static uintptr_t find_end(const struct module *module)
+{
+    /* Without its header, the dynamic section is known to come after the code. */
+    uintptr_t end = (uintptr_t)module->dynamic;
+    for (size_t index = 0; index < module->segment_count; index++)
+        if (module->segments[index].p_type == PT_LOAD)
+            end = module->bias + module->segments[index].p_vaddr + module->segments[index].p_memsz;
+    return end;
+}
+
 struct module *module_new(uintptr_t bias, Elf64_Dyn *dynamic, unsigned flags)
 {
     struct module *module = free_modules ? free_modules : code_allocate(sizeof *module, 0);
@@ -35,6 +45,7 @@ struct module *module_new(uintptr_t bias, Elf64_Dyn *dynamic, unsigned flags)
         (struct module){.bias = bias, .dynamic = dynamic, .flags = flags, .next = loaded_modules};
     loaded_modules = module;
     find_segments(module);
+    module->end = find_end(module);
     return module;
 }
 
@@ -56,14 +67,12 @@ struct module *module_find(uintptr_t cookie)
     return module;
 }
 
-uintptr_t module_end(const struct module *module)
+const struct module *module_at(uintptr_t address)
 {
-    /* Without its header, the dynamic section is known to come after the code. */
-    uintptr_t end = (uintptr_t)module->dynamic;
-    for (size_t index = 0; index < module->segment_count; index++)
-        if (module->segments[index].p_type == PT_LOAD)
-            end = module->bias + module->segments[index].p_vaddr + module->segments[index].p_memsz;
-    return end;
+    const struct module *module = loaded_modules;
+    while (module && (address < module->bias || address >= module->end))
+        module = module->next;
+    return module;
 }
 
 const Elf64_Phdr *module_segment(const struct module *module, uint32_t type)

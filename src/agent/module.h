@@ -27,7 +27,7 @@ struct table {
 
 struct module {
     struct table tables[TABLE_KINDS];
-    uintptr_t bias;
+    uintptr_t bias, end;
     Elf64_Dyn *dynamic; /* NULL if it has none */
     const Elf64_Phdr *segments;
     size_t segment_count;
@@ -42,8 +42,9 @@ void module_free(struct module *module);
 /* NULL unless `cookie` is a loaded module. */
 struct module *module_find(uintptr_t cookie);
 
-/* The address past its last segment. */
-uintptr_t module_end(const struct module *module);
+/* NULL if there is none. Safe without the loader's lock, since a module's record is never unmapped.
+ */
+const struct module *module_at(uintptr_t address);
 
 /* NULL if there is none. */
 const Elf64_Phdr *module_segment(const struct module *module, uint32_t type);

@@ -46,11 +46,14 @@ enum record_kind {
     RECORD_RELEASE,  /* detail: 1 if it failed; a: guard; b: page faults so far */
 
     /* For `check` alone. */
+    RECORD_AGENT,      /* a, b: where the agent's own code begins and ends */
     RECORD_PLAN,       /* a request. detail: enum plan_phase; a: a module's bias, or ALL_MODULES */
     RECORD_ACCESS,     /* detail: enum access_flag; a: address; b: instruction; data: a snapshot */
-    RECORD_BLIND,      /* detail: enum blind_reason; a: an address that went unwatched */
-    RECORD_TLS_DEAD,   /* a request: the thread has destroyed a thread-local. a: thread pointer */
-    RECORD_BARE_GUARD, /* a: the flag of an unguarded static, which was clear; data: a snapshot */
+    RECORD_BLIND,      /* detail: enum blind_reason; a: an address that went unwatched, or 0 */
+    RECORD_STACK,      /* a: a guard that is not fresh, and is wanted; data: a snapshot */
+    RECORD_BARE_GUARD, /* a: the flag of an unguarded static, being set; data: a snapshot */
+    RECORD_TLS_DEAD,   /* a request. a: where the REGISTER of a thread-local's destructor begins;
+                          data: the variable's offset in its module's block */
 
     RECORD_ANSWER, /* by the command */
 };
@@ -138,24 +141,48 @@ static inline uint64_t record_ticks(void)
 enum plan_phase { PLAN_START, PLAN_TEARDOWN };
 #define ALL_MODULES UINT64_MAX
 
-/* The answer to a PLAN is an array of these, by address. */
+enum planned_flag {
+    PLANNED_MERGED = 1,       /* its initializer serves many source files */
+    PLANNED_FIRST_ACCESS = 2, /* only the first access matters */
+    PLANNED_BARE_GUARD = 4,   /* not to be watched: `routine` is an instruction to probe */
+};
+
+/* The answer to a PLAN is an array of these, by address and with the bare guards last. At teardown
+ * a variable is watched from the end of the handler that destroys it. */
 struct planned {
     uint64_t start, size;
-    uint64_t routine; /* its initializer, or at teardown the function that destroys it */
-    bool bare_guard;  /* it is the flag of a static without thread safety */
+    uint64_t routine; /* its initializer, or 0 */
+    uint64_t flags;
+};
+
+/* A REGISTER's data. */
+struct registered {
+    uint64_t module;   /* an address in the one that registered it, or 0 */
+    uint64_t destroys; /* set by the command: the variable that is gone once it has run */
+};
+
+/* A thread that sleeps on a watched page passes this as the futex's second address. */
+struct futex_sleep {
+    uint64_t word, alias; /* the word is at one of these */
+    uint32_t expected;
 };
 
 enum access_flag {
     ACCESS_WRITE = 1,
-    ACCESS_KERNEL = 2, /* by a system call */
-    ACCESS_FATAL = 4,  /* to memory that is not there */
+    ACCESS_KERNEL = 2,  /* by a system call */
+    ACCESS_UNKNOWN = 8, /* a debug register saw it, and cannot tell a read from a write */
+    ACCESS_FATAL = 4,   /* to memory that is not there */
 };
 
 enum blind_reason {
-    BLIND_BUSY_PAGE,      /* used too often to follow */
-    BLIND_STUCK_THREAD,   /* a thread did not answer, so nothing was watched */
+    BLIND_BUSY_PAGE,      /* one page was used too often to follow, for one epoch */
+    BLIND_BUSY_PROGRAM,   /* all pages were, for the rest of the session */
+    BLIND_STUCK_THREAD,   /* a thread could not be enlisted, so nothing was watched */
     BLIND_KERNEL_REFUSED, /* a page could not be protected */
-    BLIND_SHARED_MEMORY,  /* the page is a stack, or another process can reach it */
+    BLIND_SHARED_MEMORY,  /* the page is a stack, or the program has taken charge of it */
+    BLIND_BARE_GUARD,     /* an unguarded static could not be probed */
+    BLIND_MANY_THREADS,   /* some threads' destroyed thread-locals were not watched */
+    BLIND_REASONS,
 };
 
 /* The registers, in DWARF's order, and then the stack from the stack pointer up. */

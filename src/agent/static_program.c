@@ -7,7 +7,6 @@
 
 #include <sys/mman.h>
 
-__attribute__((visibility("hidden"))) extern const Elf64_Ehdr __ehdr_start;
 __attribute__((visibility("hidden"))) extern Elf64_Dyn _DYNAMIC[];
 
 uintptr_t static_program_start(uintptr_t *stack);

@@ -18,6 +18,13 @@ size_t read_memory(void *to, uintptr_t from, size_t size)
     return copied < 0 ? 0 : (size_t)copied;
 }
 
+bool write_memory(uintptr_t to, const void *from, size_t size)
+{
+    struct iovec local = {(void *)from, size};
+    struct iovec remote = {(void *)to, size};
+    return SYSTEM_CALL(process_vm_writev, SYSTEM_CALL(gettid), &local, 1, &remote, 1) == (long)size;
+}
+
 size_t strlen(const char *s)
 {
     size_t length = 0;

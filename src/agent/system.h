@@ -16,6 +16,9 @@
 
 enum { PAGE = 4096 };
 
+/* From the linker: where the agent's code begins and ends. */
+__attribute__((visibility("hidden"))) extern const char __ehdr_start[], __etext[];
+
 /* Returns a negated errno value on failure. */
 long raw_system_call(long number, long first, long second, long third, long fourth, long fifth,
                      long sixth);
@@ -44,6 +47,7 @@ void *map_memory(size_t size);
 
 /* Copies what may not be mapped, and returns how many bytes there were. */
 size_t read_memory(void *to, uintptr_t from, size_t size);
+bool write_memory(uintptr_t to, const void *from, size_t size);
 
 bool is_equal(const char *left, const char *right);
 bool starts_with(const char *text, const char *prefix);

@@ -228,6 +228,15 @@ struct baseline *baseline_read(const char *path, GError **error)
     return read ? baseline_parse(path, contents, error) : NULL;
 }
 
+bool baseline_read_for_rewrite(const char *path, struct baseline **previous, GError **error)
+{
+    bool exists = path && strcmp(path, "-") != 0 && g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    *previous = exists ? baseline_read(path, error) : NULL;
+    if (exists && !*previous)
+        g_prefix_error(error, "will not overwrite ");
+    return !exists || *previous;
+}
+
 /* From a key to a queue of the entries that have it. */
 static GHashTable *group_by_key(const struct baseline *baseline)
 {

@@ -36,6 +36,9 @@ void baseline_add(struct baseline *baseline, const char *kind, const char *place
 /* Errors name the file, and the line where there is one. */
 struct baseline *baseline_parse(const char *path, GBytes *contents, GError **error);
 struct baseline *baseline_read(const char *path, GError **error);
+/* *previous is NULL if there is no such file. Reading it first also keeps a slip of the hand from
+ * overwriting some other file. `path` may be NULL or "-". */
+bool baseline_read_for_rewrite(const char *path, struct baseline **previous, GError **error);
 
 /* The entries of `these` that belong to `owner` and have no match in `those`. */
 GPtrArray *baseline_subtract(const struct baseline *these, const struct baseline *those,

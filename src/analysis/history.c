@@ -13,7 +13,6 @@ static void process_free(void *pointer)
     g_ptr_array_unref(process->mappings);
     g_ptr_array_unref(process->registrations);
     g_ptr_array_unref(process->loads);
-    g_array_unref(process->sightings);
     g_free(process->command);
     g_free(process);
 }
@@ -69,7 +68,6 @@ static struct process *add_process(struct history *history, const struct record 
         .mappings = g_ptr_array_new_with_free_func(g_free),
         .registrations = g_ptr_array_new_with_free_func(g_free),
         .loads = g_ptr_array_new(),
-        .sightings = g_array_new(false, false, sizeof(struct sighting)),
     };
     spans_init(process);
     g_ptr_array_add(history->processes, process);
@@ -198,13 +196,6 @@ static void read_in_process(struct history *history, struct process *process,
     case RECORD_RELEASE:
         spans_advance(process, record);
         break;
-    case RECORD_ACCESS:
-    case RECORD_BLIND:
-    case RECORD_BARE_GUARD: {
-        struct sighting sighting = {record, spans_innermost(process, record->thread)};
-        g_array_append_val(process->sightings, sighting);
-        break;
-    }
     default:
         break;
     }

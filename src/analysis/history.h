@@ -56,12 +56,6 @@ struct registration {
     struct span *during; /* or NULL */
 };
 
-/* A record of `check`'s, and what its thread was in. */
-struct sighting {
-    const struct record *record;
-    struct span *during; /* or NULL */
-};
-
 /* One program in one process: from an exec or a fork, to the next exec or the end. */
 struct process {
     int pid;
@@ -76,11 +70,11 @@ struct process {
 
     GPtrArray *mappings; /* of struct mapping, in order of loading; without the parent's */
     GPtrArray *spans;    /* by their beginning; a wait is listed when it ends, or at the close */
-    GPtrArray *registrations; /* in order */
-    GPtrArray *loads;         /* of struct record: each LOADING */
-    GArray *sightings;        /* of struct sighting, in order */
-    GHashTable *innermost;    /* from a thread's id to its open span, or NULL */
-    GHashTable *last_use;     /* from a guard's address to its latest SPAN_FIRST_USE */
+    GPtrArray *registrations;   /* in order */
+    GPtrArray *loads;           /* of struct record: each LOADING */
+    struct span *last_finished; /* the routine that the latest FINISH ended, or NULL */
+    GHashTable *innermost;      /* from a thread's id to its open span, or NULL */
+    GHashTable *last_use;       /* from a guard's address to its latest SPAN_FIRST_USE */
 };
 
 /* A program that was started, and in which the agent never appeared. */

@@ -81,6 +81,7 @@ static void finish_routine(struct process *process, const struct record *record)
     struct span *span = top_of(process, record->thread);
     while (span && (span->kind >= SPAN_FIRST_USE || span->outcome != OUTCOME_RUNNING))
         span = span->outer;
+    process->last_finished = span;
     if (span) {
         span->faults = record->a;
         close_span(span, record, OUTCOME_DONE);

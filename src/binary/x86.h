@@ -49,6 +49,9 @@ struct instruction {
 /* False if the file holds no valid instruction at `address`. */
 bool x86_decode(const struct image *image, uint64_t address, struct instruction *instruction);
 
+/* Whether the instruction is an SSE or AVX one. */
+bool x86_uses_vectors(const struct image *image, uint64_t address);
+
 /* Whether the function sets up a frame pointer, as all unoptimized ones do. */
 bool x86_keeps_frame(const struct image *image, uint64_t entry);
 

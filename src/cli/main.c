@@ -13,6 +13,7 @@ static const struct {
     {"scan", "FILE...", "what is in a binary, without running it", scan_command},
 #ifdef ONSET_AGENT_FROM_BIN
     {"trace", "-- PROGRAM ...", "what ran, in which order, at what cost", trace_command},
+    {"check", "-- PROGRAM ...", "what is wrong, and how to fix it", check_command},
 #endif
 };
 
@@ -27,6 +28,7 @@ static void print_usage(FILE *stream)
           "Examples:\n"
           "  onset scan ./app        what runs before main, and why\n"
           "  onset trace -- ./app    what each initializer costs\n"
+          "  onset check -- ./app    order bugs, hangs and uses after destruction\n"
           "  onset scan --help       a command's options, and more examples\n",
           stream);
 }

@@ -140,13 +140,9 @@ static bool write_baseline(const char *path, const struct gate *gate, bool compl
 {
     if (!complete)
         return fail(error, "%s: not written, because it would be incomplete", path);
-    /* Reading it first also keeps a slip of the hand from overwriting some other file. */
-    struct baseline *previous = NULL;
-    if (!is_stdout(path) && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
-        !(previous = baseline_read(path, error))) {
-        g_prefix_error(error, "will not overwrite ");
+    struct baseline *previous;
+    if (!baseline_read_for_rewrite(path, &previous, error))
         return false;
-    }
     g_autoptr(GString) text = baseline_format(gate->current, previous, BASELINE_SCAN);
     baseline_free(previous);
     if (!write_output(path, text, error))

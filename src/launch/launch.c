@@ -126,6 +126,8 @@ static void collect_children(struct launcher *launcher)
     struct run *run = launcher->run;
     int status;
     for (pid_t child; (child = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
+        if (status == W_STOPCODE(SIGTRAP))
+            read_records(launcher, false); /* what led up to it */
         bool handled =
             supervisor->stopped && supervisor->stopped(supervisor->context, run, child, status);
         if (WIFSTOPPED(status) && !handled) {
@@ -141,7 +143,7 @@ static void supervise(struct launcher *launcher)
 {
     const struct supervisor *supervisor = &launcher->options->supervisor;
     struct run *run = launcher->run;
-    for (bool timed_out = false;;) {
+    for (;;) {
         /* Acquire: pairs with the release in log_await_answer. */
         uint32_t bell = __atomic_load_n(&run->recording->bell, __ATOMIC_ACQUIRE);
         collect_children(launcher);
@@ -155,14 +157,13 @@ static void supervise(struct launcher *launcher)
             launcher->stalled_since = g_get_monotonic_time();
         if (now >= launcher->next_roll) {
             history_take_roll(run->history);
+            if (!stalled && supervisor->idle)
+                supervisor->idle(supervisor->context, run);
             launcher->next_roll = now + QUIET_NS / 1000;
         }
-        if (timed_out && !any && !stalled && supervisor->idle)
-            supervisor->idle(supervisor->context, run);
 
         struct timespec timeout = {.tv_nsec = stalled ? STALL_NS : QUIET_NS};
-        timed_out = syscall(SYS_futex, &run->recording->bell, FUTEX_WAIT, bell, &timeout) != 0 &&
-                    errno == ETIMEDOUT;
+        syscall(SYS_futex, &run->recording->bell, FUTEX_WAIT, bell, &timeout);
     }
 }
 
@@ -286,6 +287,7 @@ static bool run_to_end(struct launcher *launcher, GError **error)
         return fail_to_run(error, name, ENOENT);
     double first_ns = monotonic_ns();
     uint64_t first_ticks = record_ticks();
+    run->agent_path = g_strdup(launcher->follower.agent_path);
     if (!start(launcher, path, error))
         return false;
 
@@ -328,6 +330,7 @@ struct run *launch(const struct launch_options *options, GError **error)
 
 void run_free(struct run *run)
 {
+    g_free(run->agent_path);
     history_free(run->history);
     munmap(run->recording, run->recording->capacity);
     g_free(run);

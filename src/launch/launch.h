@@ -12,6 +12,7 @@ enum { EXIT_ONSET_FAILED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 struct run {
     struct recording *recording;
     struct history *history;
+    char *agent_path;
     pid_t pid;
     int status;         /* as from waitpid */
     uint64_t end_ticks; /* when the command saw it end */
@@ -21,7 +22,7 @@ struct run {
 struct supervisor {
     /* Sees each record after the history has. It must answer requests other than an EXEC. */
     void (*read)(void *context, struct run *run, struct record *record);
-    /* Called when nothing new has been recorded for a while. */
+    /* Called some fifty times a second, when all that has been recorded has been read. */
     void (*idle)(void *context, struct run *run);
     /* A traced thread has stopped or ended. Returns whether it is the supervisor's. */
     bool (*stopped)(void *context, struct run *run, pid_t thread, int status);

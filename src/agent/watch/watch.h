@@ -16,9 +16,18 @@ void watch_finalizers_begin(const struct module *module);
 void watch_exit_begins(void);
 
 /* `frame` is the top of the stack that the routine will use. */
-void watch_routine_begins(enum routine_kind kind, uintptr_t function, uintptr_t frame);
+void watch_routine_begins(uintptr_t function, uintptr_t frame);
 void watch_routine_ended(void);
 void watch_handler_ended(const struct record *registration);
+
+void watch_guard_wanted(const void *guard);
 void watch_guard_changed(void);
+
+/* ---- Within this folder ---- */
+
+/* The caller is the only thread of a new process. */
+void watch_forked(void);
+void probes_add(const struct planned *guard);
+void thread_locals_destroyed(const struct record *registration);
 
 #endif

@@ -43,8 +43,6 @@ static const char escape_map[] = "mmmmx.....x.xm.x"
                                  "mmmmmmmmmmmmmmmm"
                                  "mmmmmmmmmmmmmmmm";
 
-enum { MAP_0F38 = 2, MAP_0F3A = 3 };
-
 struct decoder {
     const uint8_t *code;
     struct shape *shape;

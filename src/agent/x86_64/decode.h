@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { MAX_INSTRUCTION = 15, PRIMARY_MAP = 0, ESCAPE_MAP = 1 };
+enum { MAX_INSTRUCTION = 15, PRIMARY_MAP = 0, ESCAPE_MAP = 1, MAP_0F38 = 2, MAP_0F3A = 3 };
 
 struct shape {
     uint8_t length;

@@ -1,4 +1,5 @@
 #include "code.h"
+#include "context.h"
 #include "decode.h"
 #include "emit.h"
 
@@ -71,19 +72,48 @@ static bool write_trampoline(uint8_t *to, const uint8_t *entry)
     return true;
 }
 
+static bool write_jump(uintptr_t at, const uint8_t *target)
+{
+    uintptr_t page = page_floor(at);
+    size_t size = at + JUMP_SIZE - page;
+    if (SYSTEM_CALL(mprotect, page, size, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
+        return false;
+    uintptr_t offset = (uintptr_t)target - (at + JUMP_SIZE);
+    emit(emit((uint8_t *)at, "\xe9", 1), &offset, 4);
+    SYSTEM_CALL(mprotect, page, size, PROT_READ | PROT_EXEC);
+    return true;
+}
+
 bool code_detour(uintptr_t entry, any_function *hook)
 {
     uint8_t *binding = code_allocate(BINDING_SIZE + TRAMPOLINE_SIZE, entry);
     if (!binding || !write_trampoline(binding + BINDING_SIZE, (const uint8_t *)entry))
         return false;
     code_bind(binding, hook, binding + BINDING_SIZE);
+    return write_jump(entry, binding);
+}
 
-    uintptr_t page = page_floor(entry);
-    size_t size = entry + JUMP_SIZE - page;
-    if (SYSTEM_CALL(mprotect, page, size, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
+bool code_probe(uintptr_t site, const struct probe *probe)
+{
+    static const uint8_t hit[] = {
+        0x48, 0x8d, 0x64, 0x24, 0x80,                   /* lea -128(%rsp), %rsp */
+        0xff, 0x35, 0xdd, 0xff, 0xff, 0xff,             /* push words[0] */
+        0xff, 0x15, 0xdf, 0xff, 0xff, 0xff,             /* call *words[1] */
+        0x48, 0x8d, 0xa4, 0x24, 0x88, 0x00, 0x00, 0x00, /* lea 136(%rsp), %rsp */
+    };
+    static const uint8_t push_return[] = {0xff, 0x35, 0xd9, 0xff, 0xff, 0xff}; /* push words[2] */
+    const uintptr_t words[] = {(uintptr_t)probe, (uintptr_t)probe_entry, site + JUMP_SIZE};
+
+    uint8_t *start = code_allocate(sizeof words + sizeof hit + TRAMPOLINE_SIZE, site);
+    if (!start)
         return false;
-    uintptr_t offset = (uintptr_t)binding - (entry + JUMP_SIZE);
-    emit(emit((uint8_t *)entry, "\xe9", 1), &offset, 4);
-    SYSTEM_CALL(mprotect, page, size, PROT_READ | PROT_EXEC);
-    return true;
+    uint8_t *to = emit(emit(start, words, sizeof words), hit, sizeof hit);
+    const uint8_t *code = (const uint8_t *)site;
+    /* A call still returns to its own place, where an unwinder expects it. */
+    if (code[0] == 0xe8)
+        emit_far_jump(emit(to, push_return, sizeof push_return),
+                      site + JUMP_SIZE + (uintptr_t)read_signed(code + 1, 4));
+    else if (!write_trampoline(to, code))
+        return false;
+    return write_jump(site, start + sizeof words);
 }

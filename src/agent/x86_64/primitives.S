@@ -2,23 +2,15 @@
 
 #include "assembly.h"
 
-/* The number stays in rbx, so that a call which a signal of ours interrupts can be made again. */
 FUNCTION(raw_system_call)
-        push %rbx
-        .cfi_adjust_cfa_offset 8
-        .cfi_rel_offset %rbx, 0
-        mov %rdi, %rbx
         mov %rdi, %rax
         mov %rsi, %rdi
         mov %rdx, %rsi
         mov %rcx, %rdx
         mov %r8, %r10
         mov %r9, %r8
-        mov 16(%rsp), %r9
+        mov 8(%rsp), %r9
         syscall
-LABEL(raw_system_call_return)
-        pop %rbx
-        .cfi_adjust_cfa_offset -8
         ret
 END(raw_system_call)
 

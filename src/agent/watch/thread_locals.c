@@ -1,0 +1,41 @@
+/* A thread-local shares its page with the thread's control block, which cannot be closed. The
+   command watches a destroyed one with the processor's debug registers instead. */
+#include "watch.h"
+
+/* Each costs a round trip, and the threads of a pool all end alike. */
+enum { MAX_REQUESTS = 200 };
+
+/* glibc's vector of each module's block for this thread. Its length is in the entry before it. */
+struct block_entry {
+    uintptr_t start, allocation;
+};
+
+static uintptr_t offset_in_its_block(uintptr_t object)
+{
+    const struct block_entry *entries;
+    __asm__("mov %%fs:8, %0" : "=r"(entries));
+    uintptr_t offset = UINTPTR_MAX;
+    for (size_t index = 1; index <= entries[-1].start; index++)
+        if (entries[index].start <= object && object - entries[index].start < offset)
+            offset = object - entries[index].start;
+    return offset;
+}
+
+void thread_locals_destroyed(const struct record *registration)
+{
+    static unsigned requests;
+    /* Relaxed: it is only a count. The thread that exits is always served. */
+    unsigned count = __atomic_add_fetch(&requests, 1, __ATOMIC_RELAXED);
+    if (count == MAX_REQUESTS + 1)
+        log_add(RECORD_BLIND, BLIND_MANY_THREADS, 0, 0);
+    if (count > MAX_REQUESTS && SYSTEM_CALL(gettid) != SYSTEM_CALL(getpid))
+        return;
+
+    uint64_t offset = offset_in_its_block(registration->b);
+    struct record *request = log_begin(0, log_place_of(registration), 0, sizeof offset);
+    if (!request)
+        return;
+    memcpy(record_data(request), &offset, sizeof offset);
+    record_commit(request, RECORD_TLS_DEAD);
+    log_await_answer(request);
+}

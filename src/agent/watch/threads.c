@@ -1,0 +1,276 @@
+#include "threads.h"
+
+#include "displace.h"
+#include "lock.h"
+#include "log.h"
+#include "module.h"
+#include "signals.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/prctl.h>
+#include <sys/mman.h>
+#include <time.h>
+
+enum { MAX_THREADS = 1 << 15, POKE_MARK = 0x6f6e7365, NAP_NS = 20000, PATIENCE_NAPS = 20000 };
+
+static struct thread *table;
+
+/* Sequentially consistent, as is each thread's `enlisted`: a new thread sets that and then reads
+   this, while the end of a session clears this and then reads that. */
+static bool session_wants_threads;
+
+/* ---- The table ---- */
+
+static struct thread *find(int id, bool add)
+{
+    for (size_t step = 0; table && step < MAX_THREADS; step++) {
+        struct thread *thread = &table[((size_t)id + step) % MAX_THREADS];
+        int found = 0;
+        /* Relaxed: an entry starts out zeroed, and is never given up during a session. */
+        if (add)
+            __atomic_compare_exchange_n(&thread->id, &found, id, false, __ATOMIC_RELAXED,
+                                        __ATOMIC_RELAXED);
+        found = __atomic_load_n(&thread->id, __ATOMIC_RELAXED);
+        if (found == id || found == 0)
+            return found ? thread : NULL;
+    }
+    return NULL;
+}
+
+struct thread *threads_self(void)
+{
+    return find((int)SYSTEM_CALL(gettid), false);
+}
+
+bool threads_is_enlisted(const struct thread *thread)
+{
+    return __atomic_load_n(&thread->enlisted, __ATOMIC_SEQ_CST);
+}
+
+/* ---- Stacks in static storage, where the kernel must be able to put a signal's frame ---- */
+
+static struct pin static_stacks[16]; /* guarded by pages_lock; the oldest give way */
+static size_t static_stack_count;
+
+static void note_stack(uintptr_t start, size_t size)
+{
+    if (size > 0 && module_at(start))
+        static_stacks[static_stack_count++ % COUNT_OF(static_stacks)] =
+            (struct pin){start, start + size, 0};
+}
+
+static void note_stacks(void)
+{
+    enum { LIKELY_DEPTH = 64 * 1024 };
+    stack_t stack = {0};
+    SYSTEM_CALL(sigaltstack, NULL, &stack);
+    note_stack((uintptr_t)stack.ss_sp, stack.ss_size);
+    note_stack((uintptr_t)&stack, LIKELY_DEPTH);
+}
+
+void threads_spare_stacks(void)
+{
+    note_stacks();
+    for (size_t index = 0; index < COUNT_OF(static_stacks); index++)
+        if (pages_forget(static_stacks[index].start, static_stacks[index].end))
+            log_add(RECORD_BLIND, BLIND_SHARED_MEMORY, static_stacks[index].start, 0);
+}
+
+/* ---- What a thread does for itself ---- */
+
+static bool is_wanted(void)
+{
+    return __atomic_load_n(&session_wants_threads, __ATOMIC_SEQ_CST);
+}
+
+uint64_t threads_leave(uint64_t mask)
+{
+    struct thread *self = threads_self();
+    mask = signals_reveal(mask);
+    SYSTEM_CALL(prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF);
+    if (self)
+        __atomic_store_n(&self->enlisted, false, __ATOMIC_SEQ_CST);
+    return mask;
+}
+
+uint64_t threads_follow(uint64_t mask)
+{
+    struct thread *self = find((int)SYSTEM_CALL(gettid), true);
+    if (!self || !is_wanted() ||
+        SYSTEM_CALL(prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, __ehdr_start,
+                    __etext - __ehdr_start) != 0)
+        return threads_leave(mask);
+    __atomic_store_n(&self->enlisted, true, __ATOMIC_SEQ_CST);
+    return is_wanted() ? signals_conceal(signals_reveal(mask)) : threads_leave(mask);
+}
+
+/* The program must not see the poke as an interruption. */
+static void repeat_interrupted_call(const struct thread *self, ucontext_t *context)
+{
+    uintptr_t pc = CONTEXT_PC(context);
+    bool interrupted = CONTEXT_RESULT(context) == (uintptr_t)-EINTR;
+    if (pc == (uintptr_t)gate_instruction ||
+        (interrupted && pc == (uintptr_t)gate_instruction + SYSTEM_CALL_SIZE)) {
+        CONTEXT_PC(context) = (uintptr_t)gate_abandon;
+    } else if (interrupted && !is_agent_code(pc)) {
+        long number = pc == self->asleep_at ? self->asleep_in : system_call_before(pc);
+        if (number >= 0) {
+            CONTEXT_PC(context) -= SYSTEM_CALL_SIZE;
+            CONTEXT_RESULT(context) = (uintptr_t)number;
+        }
+    }
+}
+
+bool threads_on_poke(const siginfo_t *cause, ucontext_t *context)
+{
+    if (cause->si_code != SI_QUEUE || cause->si_value.sival_int != POKE_MARK)
+        return false;
+    struct thread *self = threads_self();
+    if (!self)
+        return true;
+    spin_lock(&pages_lock);
+    displace_leave_stub(context);
+    note_stacks();
+    spin_unlock(&pages_lock);
+
+    repeat_interrupted_call(self, context);
+    CONTEXT_MASK(context) = threads_follow(CONTEXT_MASK(context));
+    /* Release: pairs with the acquire in has_answered. */
+    __atomic_store_n(&self->poked, false, __ATOMIC_RELEASE);
+    return true;
+}
+
+/* ---- Poking the others ---- */
+
+static const char *parse_number(const char *text, uintptr_t *number)
+{
+    unsigned base = starts_with(text, "0x") ? 16 : 10;
+    *number = 0;
+    for (text += base == 16 ? 2 : 0;
+         (*text >= '0' && *text <= '9') || (*text >= 'a' && *text <= 'f'); text++)
+        *number = *number * base + (uintptr_t)(*text <= '9' ? *text - '0' : *text - 'a' + 10);
+    return text;
+}
+
+enum { STATUS_SIZE = 256 };
+
+/* Empty if the thread is gone. */
+static void read_status(int id, const char *name, char text[STATUS_SIZE])
+{
+    const char *limit = text + STATUS_SIZE;
+    append(append_number(append(text, limit, "/proc/self/task/"), limit, (unsigned long)id), limit,
+           name);
+    long file = SYSTEM_CALL(open, text, O_RDONLY | O_CLOEXEC);
+    long size = file < 0 ? 0 : SYSTEM_CALL(read, file, text, STATUS_SIZE - 1);
+    if (file >= 0)
+        SYSTEM_CALL(close, file);
+    text[size > 0 ? size : 0] = '\0';
+}
+
+static bool has_ended(int id)
+{
+    char text[STATUS_SIZE];
+    read_status(id, "/stat", text);
+    const char *state = NULL;
+    for (const char *next = text; *next; next++)
+        state = *next == ')' && next[1] ? next + 2 : state;
+    return !state || *state == 'Z' || *state == 'X';
+}
+
+static void poke(struct thread *thread)
+{
+    /* The number, six arguments, the stack pointer and the program counter; or "running". */
+    char text[STATUS_SIZE];
+    read_status(thread->id, "/syscall", text);
+    uintptr_t number;
+    const char *next = parse_number(text, &number);
+    thread->asleep_in = (long)number;
+    for (thread->asleep_at = 0; next > text && *next == ' ';)
+        next = parse_number(next + 1, &thread->asleep_at);
+
+    siginfo_t cause = {.si_signo = SIGPOKE, .si_code = SI_QUEUE};
+    cause.si_value.sival_int = POKE_MARK;
+    /* Relaxed: the signal carries it. */
+    __atomic_store_n(&thread->poked, true, __ATOMIC_RELAXED);
+    SYSTEM_CALL(rt_tgsigqueueinfo, SYSTEM_CALL(getpid), thread->id, SIGPOKE, &cause);
+}
+
+static bool has_answered(const struct thread *thread)
+{
+    /* Acquire: pairs with the release in threads_on_poke. */
+    return !__atomic_load_n(&thread->poked, __ATOMIC_ACQUIRE);
+}
+
+/* Returns whether the thread has yet to follow the session. */
+static bool remind(int id)
+{
+    struct thread *thread = find(id, true);
+    if (thread && has_answered(thread) && threads_is_enlisted(thread) == is_wanted())
+        return false;
+    if (has_ended(id))
+        return false;
+    if (thread && has_answered(thread))
+        poke(thread);
+    return true;
+}
+
+/* Returns how many have yet to follow the session, or -1 if they cannot be listed. */
+static long remind_all(void)
+{
+    struct entry {
+        uint64_t inode, offset;
+        uint16_t length;
+        uint8_t type;
+        char name[];
+    };
+    long folder = SYSTEM_CALL(open, "/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return -1;
+    long behind = 0;
+    _Alignas(struct entry) char entries[1024];
+    for (long size; (size = SYSTEM_CALL(getdents64, folder, entries, sizeof entries)) > 0;) {
+        for (const char *next = entries; next < entries + size;
+             next += ((const struct entry *)next)->length) {
+            uintptr_t id;
+            parse_number(((const struct entry *)next)->name, &id);
+            behind += id && remind((int)id);
+        }
+    }
+    SYSTEM_CALL(close, folder);
+    return behind;
+}
+
+static bool bring_all_in_line(bool wanted, uint64_t *mask)
+{
+    /* Once a thread has failed to answer, it is likely to again. */
+    static unsigned patience = PATIENCE_NAPS;
+
+    __atomic_store_n(&session_wants_threads, wanted, __ATOMIC_SEQ_CST);
+    *mask = threads_follow(*mask);
+    const struct thread *self = threads_self();
+    if (wanted && !(self && threads_is_enlisted(self)))
+        return false;
+    for (unsigned naps = 0; naps < patience; naps++) {
+        long behind = remind_all();
+        if (behind <= 0)
+            return behind == 0;
+        SYSTEM_CALL(nanosleep, &(struct timespec){.tv_nsec = NAP_NS});
+    }
+    patience = PATIENCE_NAPS / 100;
+    return false;
+}
+
+bool threads_enlist_all(uint64_t *mask)
+{
+    table = table ? table : map_memory(MAX_THREADS * sizeof *table);
+    return bring_all_in_line(true, mask);
+}
+
+bool threads_dismiss_all(uint64_t *mask)
+{
+    bool all = bring_all_in_line(false, mask);
+    if (all)
+        SYSTEM_CALL(madvise, table, MAX_THREADS * sizeof *table, MADV_DONTNEED);
+    return all;
+}

@@ -1,0 +1,166 @@
+#include "analysis/check/checker.h"
+
+#include "analysis/check/modules.h"
+#include "analysis/check/rules.h"
+#include "analysis/check/stacks.h"
+#include "analysis/omissions.h"
+#include "binary/names.h"
+
+static int compare_keys(const void *left, const void *right, void *unused)
+{
+    (void)unused;
+    return ((uintptr_t)left > (uintptr_t)right) - ((uintptr_t)left < (uintptr_t)right);
+}
+
+GTree *subject_tree_new(GDestroyNotify free_value)
+{
+    return g_tree_new_full(compare_keys, NULL, NULL, free_value);
+}
+
+void *subject_tree_find(GTree *tree, uint64_t address)
+{
+    GTreeNode *after = g_tree_upper_bound(tree, GSIZE_TO_POINTER(address));
+    GTreeNode *node = after ? g_tree_node_previous(after) : g_tree_node_last(tree);
+    struct subject *subject = node ? g_tree_node_value(node) : NULL;
+    return subject && range_contains(subject->range, address) ? subject : NULL;
+}
+
+static void scene_free(void *pointer)
+{
+    struct scene *scene = pointer;
+    g_tree_unref(scene->objects);
+    g_tree_unref(scene->doomed);
+    g_hash_table_unref(scene->initializers);
+    g_hash_table_unref(scene->registered);
+    g_hash_table_unref(scene->bare_guards);
+    g_hash_table_unref(scene->wait_stacks);
+    g_free(scene->last_standstill);
+    g_free(scene);
+}
+
+struct scene *checker_scene(struct checker *checker, struct process *process)
+{
+    struct scene *scene = g_hash_table_lookup(checker->scenes, process);
+    if (scene)
+        return scene;
+    scene = g_new(struct scene, 1);
+    *scene = (struct scene){
+        .checker = checker,
+        .process = process,
+        .objects = subject_tree_new(g_free),
+        .doomed = subject_tree_new(g_free),
+        .initializers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
+        .registered = g_hash_table_new(NULL, NULL),
+        .bare_guards = g_hash_table_new(NULL, NULL),
+        .wait_stacks = g_hash_table_new(NULL, NULL),
+    };
+    if (process->parent)
+        scene->agent = checker_scene(checker, process->parent)->agent;
+    g_hash_table_insert(checker->scenes, process, scene);
+    return scene;
+}
+
+struct checker *checker_new(struct history *history, struct findings *findings,
+                            const char *agent_path)
+{
+    struct checker *checker = g_new(struct checker, 1);
+    *checker =
+        (struct checker){.history = history,
+                         .findings = findings,
+                         .agent_path = findings_text(findings, "%s", agent_path),
+                         .scenes = g_hash_table_new_full(NULL, NULL, NULL, scene_free),
+                         .batches = g_hash_table_new(NULL, NULL),
+                         .facts = g_hash_table_new_full(NULL, NULL, NULL, module_facts_free)};
+    return checker;
+}
+
+void checker_free(struct checker *checker)
+{
+    unwinder_free(checker->unwinder);
+    g_hash_table_unref(checker->scenes);
+    g_hash_table_unref(checker->batches);
+    g_hash_table_unref(checker->facts);
+    g_free(checker);
+}
+
+static void note_blindness(struct scene *scene, const struct record *record)
+{
+    static const char *const reasons[BLIND_REASONS] = {
+        [BLIND_BUSY_PAGE] =
+            "a page was used so often that it was left open for part of one routine",
+        [BLIND_BUSY_PROGRAM] = "watching stopped after four million accesses",
+        [BLIND_STUCK_THREAD] = "nothing was watched for a while, because a thread takes no signals",
+        [BLIND_KERNEL_REFUSED] = "the kernel refused to protect a page",
+        [BLIND_SHARED_MEMORY] =
+            "a page was left alone, since it holds a stack or the program remaps it",
+        [BLIND_BARE_GUARD] = "a static without thread safety could not be watched for races",
+        [BLIND_MANY_THREADS] = "not every thread's destroyed thread-locals were watched",
+    };
+    const struct mapping *mapping = record->a ? scene_mapping_at(scene, record->a) : NULL;
+    findings_add_gap(scene->checker->findings, "%s: %s",
+                     mapping ? base_name(mapping->model->path) : scene_program(scene),
+                     reasons[record->detail % BLIND_REASONS]);
+}
+
+GArray *checker_read(struct checker *checker, const struct record *record)
+{
+    struct process *process = history_process_of(checker->history, record);
+    if (!process)
+        return NULL;
+    struct scene *scene = checker_scene(checker, process);
+    switch (record->kind) {
+    case RECORD_AGENT:
+        scene->agent = (struct range){record->a, record->b - record->a};
+        break;
+    case RECORD_PLAN:
+        return record->detail == PLAN_START ? startup_plan(scene, record)
+                                            : teardown_plan(scene, record);
+    case RECORD_BEGIN:
+        startup_routine_begins(scene, record);
+        break;
+    case RECORD_FINISH:
+        teardown_routine_ends(scene, process->last_finished);
+        break;
+    case RECORD_REGISTER:
+        teardown_registered(scene, record);
+        break;
+    case RECORD_ACCESS:
+        if (!teardown_access(scene, record))
+            startup_access(scene, record);
+        break;
+    case RECORD_UNLOAD:
+        startup_settle(scene, record);
+        break;
+    case RECORD_STACK:
+        g_hash_table_insert(scene->wait_stacks, GUINT_TO_POINTER(record->thread), (void *)record);
+        break;
+    case RECORD_ACQUIRE:
+        hangs_guard_wanted(scene, record);
+        break;
+    case RECORD_BARE_GUARD:
+        races_flag_set(scene, record);
+        break;
+    case RECORD_BLIND:
+        note_blindness(scene, record);
+        break;
+    default:
+        break;
+    }
+    return NULL;
+}
+
+void checker_close(struct checker *checker)
+{
+    const GPtrArray *processes = checker->history->processes;
+    for (unsigned i = 0; i < processes->len; i++) {
+        struct scene *scene = checker_scene(checker, processes->pdata[i]);
+        startup_settle(scene, NULL);
+        teardown_settle(scene);
+        modules_account_for(scene);
+        checker->findings->processes += !scene->process->replaced;
+    }
+    g_autoptr(GPtrArray) omissions = omissions_of(checker->history);
+    for (unsigned i = 0; i < omissions->len; i++)
+        findings_add_gap(checker->findings, "%s", (const char *)omissions->pdata[i]);
+    findings_settle(checker->findings);
+}

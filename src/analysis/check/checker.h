@@ -1,0 +1,77 @@
+/* The state that the rules of `onset check` share, as they take in one record after another. */
+#ifndef ONSET_ANALYSIS_CHECKER_H
+#define ONSET_ANALYSIS_CHECKER_H
+
+#include "analysis/check/findings.h"
+#include "analysis/history.h"
+
+/* A variable as one process has it. */
+struct subject {
+    struct mapping *mapping;   /* whose source defines it; NULL if the address is in no module */
+    struct variable *variable; /* NULL if no symbol says which it is */
+    struct range range;        /* at run time, which may be in another module */
+    const char *label;         /* its name, where it is no variable of the model; may be NULL */
+};
+
+/* An access, and what its thread was in. */
+struct sighting {
+    const struct record *record;
+    struct span *during; /* or NULL */
+};
+
+/* What is known of one process. */
+struct scene {
+    struct checker *checker;
+    struct process *process;
+    struct range agent;
+    unsigned planned_mappings; /* how many of the process's own have been planned for */
+
+    GTree *objects;              /* of struct object, by address; see startup.c */
+    GHashTable *initializers;    /* from one that is yet to run, to the addresses of its objects */
+    GTree *doomed;               /* of struct doomed, by address; see teardown.c */
+    struct doomed *last_rebuilt; /* the latest to be written after its destruction */
+    GHashTable *registered;      /* from an object's address to its live struct registration */
+    GHashTable *bare_guards;     /* from a flag's address to the record of its first setting */
+    GHashTable *wait_stacks;     /* from a thread's id to its latest STACK record */
+    char *last_standstill;       /* see hangs.c */
+    int64_t standstill_since;
+};
+
+struct checker {
+    struct history *history;
+    struct findings *findings;
+    const char *agent_path;
+    GHashTable *scenes;        /* from a struct process */
+    GHashTable *batches;       /* from a struct mapping to the place of the plan that took it in */
+    GHashTable *facts;         /* from a struct model to its struct module_facts */
+    struct unwinder *unwinder; /* see stacks.c */
+};
+
+struct checker *checker_new(struct history *history, struct findings *findings,
+                            const char *agent_path);
+void checker_free(struct checker *checker);
+
+struct scene *checker_scene(struct checker *checker, struct process *process);
+
+/* Takes in a record that the history has just read. For a PLAN, returns the answer. */
+GArray *checker_read(struct checker *checker, const struct record *record);
+
+/* After history_close. */
+void checker_close(struct checker *checker);
+
+static inline uint64_t scene_place(const struct scene *scene, const struct record *record)
+{
+    return history_place(scene->checker->history, record);
+}
+
+/* What is mapped there as of the last record read. */
+static inline struct mapping *scene_mapping_at(const struct scene *scene, uint64_t address)
+{
+    return process_mapping_at(scene->process, address, scene->checker->history->cursor);
+}
+
+/* Trees here are keyed by an address, and each value begins with a struct subject. */
+GTree *subject_tree_new(GDestroyNotify free_value);
+void *subject_tree_find(GTree *tree, uint64_t address);
+
+#endif

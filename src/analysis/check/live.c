@@ -1,0 +1,156 @@
+#include "analysis/check/live.h"
+
+#include <linux/futex.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+
+static ssize_t read_some(int thread, uint64_t address, void *to, size_t size)
+{
+    struct iovec local = {to, size};
+    struct iovec remote = {GSIZE_TO_POINTER(address), size};
+    return process_vm_readv(thread, &local, 1, &remote, 1, 0);
+}
+
+bool live_read(int thread, uint64_t address, void *to, size_t size)
+{
+    return read_some(thread, address, to, size) == (ssize_t)size;
+}
+
+/* Empty if it is gone. */
+static char *read_proc(int pid, int thread, const char *name)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/%s", pid, thread, name);
+    char *text = NULL;
+    return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
+}
+
+GArray *live_memory(int thread, const char *permissions)
+{
+    GArray *ranges = g_array_new(false, false, sizeof(struct range));
+    g_autofree char *text = read_proc(thread, thread, "maps");
+    for (char *line = text; *line; line += *line == '\n') {
+        char *rest;
+        uint64_t start = strtoull(line, &rest, 16);
+        uint64_t end = strtoull(rest + (*rest == '-'), &rest, 16);
+        struct range *last =
+            ranges->len ? &g_array_index(ranges, struct range, ranges->len - 1) : NULL;
+        struct range range = {start, end - start};
+        if (*rest && g_str_has_prefix(rest + 1, permissions)) {
+            if (last && last->start + last->size == start)
+                last->size += range.size;
+            else
+                g_array_append_val(ranges, range);
+        }
+        line = strchrnul(rest, '\n');
+    }
+    return ranges;
+}
+
+bool ranges_cover(const GArray *ranges, struct range range)
+{
+    size_t count = count_up_to(ranges->data, ranges->len, sizeof range, range.start);
+    const struct range *around = count ? &g_array_index(ranges, struct range, count - 1) : NULL;
+    return around && range.start + range.size <= around->start + around->size;
+}
+
+static struct live_thread look_at(int pid, int id, struct range agent)
+{
+    enum { NUMBER, WORD, OPERATION, VALUE, TIMEOUT, SECOND_WORD, FIELDS };
+    g_autofree char *text = read_proc(pid, id, "syscall");
+    uint64_t field[FIELDS];
+    char *next = text;
+    for (size_t i = 0; i < FIELDS; i++)
+        field[i] = strtoull(next, &next, 0);
+    int command = (int)field[OPERATION] & FUTEX_CMD_MASK;
+    struct live_thread thread = {
+        .id = id,
+        .sleeps = field[NUMBER] == SYS_futex && !field[TIMEOUT] &&
+                  (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET),
+        .word = field[WORD],
+        .expected = (uint32_t)field[VALUE],
+        .readable = field[WORD],
+    };
+    /* The agent's data follows its code. */
+    enum { AGENT_DATA = 1 << 20 };
+    struct futex_sleep sleep;
+    uint32_t value;
+    if (thread.sleeps &&
+        range_contains((struct range){agent.start, agent.size + AGENT_DATA}, thread.word) &&
+        live_read(id, field[SECOND_WORD], &sleep, sizeof sleep)) {
+        thread.word = sleep.word;
+        thread.expected = sleep.expected;
+        thread.readable =
+            live_read(id, sleep.word, &value, sizeof value) ? sleep.word : sleep.alias;
+    }
+    return thread;
+}
+
+GArray *live_threads(int pid, struct range agent)
+{
+    GArray *threads = g_array_new(false, false, sizeof(struct live_thread));
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        struct live_thread thread = look_at(pid, (int)strtol(name, NULL, 10), agent);
+        g_autofree char *status = thread.sleeps ? NULL : read_proc(pid, thread.id, "stat");
+        if (!status || !strstr(status, ") Z "))
+            g_array_append_val(threads, thread);
+    }
+    return threads;
+}
+
+static uint64_t status_field(int pid, int thread, const char *name, int base)
+{
+    g_autofree char *text = read_proc(pid, thread, "status");
+    const char *line = strstr(text, name);
+    return line ? strtoull(line + strlen(name), NULL, base) : 0;
+}
+
+uint64_t live_progress(int pid, int thread)
+{
+    return status_field(pid, thread, "\nvoluntary_ctxt_switches:", 10);
+}
+
+uint64_t live_caught_signals(int pid)
+{
+    return status_field(pid, pid, "\nSigCgt:", 16);
+}
+
+GByteArray *live_snapshot(int thread)
+{
+    enum { STACK_BYTES = 64 * 1024 };
+    struct user_regs_struct r = {0};
+    ptrace(PTRACE_GETREGS, thread, 0, &r);
+    const uint64_t registers[SNAPSHOT_REGISTERS] = {r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi,
+                                                    r.rbp, r.rsp, r.r8,  r.r9,  r.r10, r.r11,
+                                                    r.r12, r.r13, r.r14, r.r15, r.rip};
+    GByteArray *bytes = g_byte_array_new();
+    g_byte_array_append(bytes, (const uint8_t *)registers, sizeof registers);
+    g_byte_array_set_size(bytes, sizeof registers + STACK_BYTES);
+    ssize_t size = read_some(thread, r.rsp, bytes->data + sizeof registers, STACK_BYTES);
+    return g_byte_array_set_size(bytes, (unsigned)(sizeof registers + (size_t)MAX(size, 0)));
+}
+
+bool live_stop(int thread)
+{
+    ptrace(PTRACE_SEIZE, thread, 0, 0); /* it may be ours already */
+    if (ptrace(PTRACE_INTERRUPT, thread, 0, 0) != 0)
+        return false;
+    for (;;) {
+        siginfo_t stop;
+        int status;
+        /* The thread's end is left for the caller's own wait to collect. */
+        if (waitid(P_PID, (id_t)thread, &stop, WEXITED | WSTOPPED | WNOWAIT | __WALL) != 0 ||
+            stop.si_code != CLD_TRAPPED || waitpid(thread, &status, __WALL) != thread)
+            return false;
+        if (status >> 16 == PTRACE_EVENT_STOP)
+            return true;
+        ptrace(PTRACE_INTERRUPT, thread, 0, 0);
+        ptrace(PTRACE_CONT, thread, 0, WSTOPSIG(status));
+    }
+}

@@ -1,0 +1,36 @@
+/* Looking into a process that is still running. */
+#ifndef ONSET_ANALYSIS_LIVE_H
+#define ONSET_ANALYSIS_LIVE_H
+
+#include "analysis/check/stacks.h"
+
+bool live_read(int thread, uint64_t address, void *to, size_t size);
+
+/* Of struct range, by address: its memory with these permissions, as /proc shows them. Free it. */
+GArray *live_memory(int thread, const char *permissions);
+bool ranges_cover(const GArray *ranges, struct range range);
+
+struct live_thread {
+    int id;
+    bool sleeps;       /* on a futex, with no time limit */
+    uint64_t word;     /* the futex */
+    uint32_t expected; /* the value that it sleeps on */
+    uint64_t readable; /* where the futex's memory can be read */
+};
+
+/* Of struct live_thread, in order of creation; empty if the process is gone. Free it. */
+GArray *live_threads(int pid, struct range agent);
+
+/* Changes whenever the thread has run. */
+uint64_t live_progress(int pid, int thread);
+
+/* The signals that it has handlers for. */
+uint64_t live_caught_signals(int pid);
+
+/* Registers and stack, as a record's data, of a thread that is stopped under ptrace. Free it. */
+GByteArray *live_snapshot(int thread);
+
+/* Attaches to the thread and stops it. Any signal that it meets on the way is passed on. */
+bool live_stop(int thread);
+
+#endif

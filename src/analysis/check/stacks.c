@@ -1,0 +1,163 @@
+#include "analysis/check/stacks.h"
+
+#include "analysis/check/modules.h"
+#include "binary/inlining.h"
+
+#include <elfutils/libdwfl.h>
+#include <string.h>
+
+enum { MAX_FRAMES = 64 };
+
+struct unwinder {
+    Dwfl *dwfl;
+    GPtrArray *mappings; /* that it was made for */
+    struct snapshot snapshot;
+    GArray *addresses;
+    struct range agent;
+};
+
+struct snapshot snapshot_of(const struct scene *scene, const struct record *record)
+{
+    enum { REGISTER_BYTES = SNAPSHOT_REGISTERS * sizeof(uint64_t) };
+    const uint8_t *data = record_data(record);
+    return (struct snapshot){record_data(record), data + REGISTER_BYTES,
+                             MAX(record->size, REGISTER_BYTES) - REGISTER_BYTES,
+                             scene_place(scene, record)};
+}
+
+/* ---- libdwfl's view of the thread ---- */
+
+static pid_t next_thread(Dwfl *dwfl, void *context, void **thread_context)
+{
+    (void)dwfl;
+    bool first = !*thread_context;
+    *thread_context = context;
+    return first;
+}
+
+static bool read_word(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *context)
+{
+    (void)dwfl;
+    const struct snapshot *snapshot = &((const struct unwinder *)context)->snapshot;
+    uint64_t offset = address - snapshot->registers[SNAPSHOT_SP];
+    if (offset >= snapshot->size || snapshot->size - offset < sizeof *word)
+        return false;
+    memcpy(word, snapshot->stack + offset, sizeof *word);
+    return true;
+}
+
+static bool set_registers(Dwfl_Thread *thread, void *context)
+{
+    const struct unwinder *unwinder = context;
+    return dwfl_thread_state_registers(thread, 0, SNAPSHOT_REGISTERS, unwinder->snapshot.registers);
+}
+
+/* Unwinding needs only what is in the file itself. */
+static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+                              const char *file, const char *link, GElf_Word checksum, char **found)
+{
+    (void)module, (void)data, (void)name, (void)base, (void)file, (void)link, (void)checksum,
+        (void)found;
+    return -1;
+}
+
+void unwinder_free(struct unwinder *unwinder)
+{
+    if (!unwinder)
+        return;
+    dwfl_end(unwinder->dwfl);
+    g_ptr_array_unref(unwinder->mappings);
+    g_free(unwinder);
+}
+
+static struct unwinder *unwinder_new(const struct scene *scene, GPtrArray *mappings)
+{
+    static const Dwfl_Callbacks files = {.find_debuginfo = find_no_debug_file};
+    static const Dwfl_Thread_Callbacks threads = {.next_thread = next_thread,
+                                                  .memory_read = read_word,
+                                                  .set_initial_registers = set_registers};
+    struct unwinder *unwinder = g_new(struct unwinder, 1);
+    *unwinder =
+        (struct unwinder){dwfl_begin(&files), g_ptr_array_ref(mappings), .agent = scene->agent};
+    for (unsigned i = 0; i < mappings->len; i++) {
+        const struct mapping *mapping = mappings->pdata[i];
+        dwfl_report_elf(unwinder->dwfl, mapping->model->path, mapping->model->path, -1,
+                        mapping->bias, true);
+    }
+    if (scene->agent.start)
+        dwfl_report_elf(unwinder->dwfl, "agent", scene->checker->agent_path, -1, scene->agent.start,
+                        true);
+    dwfl_report_end(unwinder->dwfl, NULL, NULL);
+    dwfl_attach_state(unwinder->dwfl, NULL, 1, &threads, unwinder);
+    return unwinder;
+}
+
+static int add_address(Dwfl_Frame *frame, void *context)
+{
+    struct unwinder *unwinder = context;
+    Dwarf_Addr address;
+    bool is_exact;
+    if (!dwfl_frame_pc(frame, &address, &is_exact))
+        return DWARF_CB_ABORT;
+    uint64_t inside = address - !is_exact;
+    if (!range_contains(unwinder->agent, inside))
+        g_array_append_val(unwinder->addresses, inside);
+    return unwinder->addresses->len < MAX_FRAMES ? DWARF_CB_OK : DWARF_CB_ABORT;
+}
+
+GArray *stack_unwind(struct scene *scene, struct snapshot snapshot)
+{
+    /* Each holds a descriptor for every module, so only the latest process keeps its own. */
+    struct checker *checker = scene->checker;
+    g_autoptr(GPtrArray) mappings = process_mappings(scene->process, snapshot.place);
+    struct unwinder *unwinder = checker->unwinder;
+    if (!unwinder || unwinder->mappings->len != mappings->len ||
+        memcmp(unwinder->mappings->pdata, mappings->pdata, mappings->len * sizeof(void *)) != 0) {
+        unwinder_free(unwinder);
+        unwinder = checker->unwinder = unwinder_new(scene, mappings);
+    }
+    unwinder->snapshot = snapshot;
+    unwinder->addresses = g_array_new(false, false, sizeof(uint64_t));
+    dwfl_getthread_frames(unwinder->dwfl, 1, add_address, unwinder);
+    if (unwinder->addresses->len == 0)
+        g_array_append_val(unwinder->addresses, snapshot.registers[SNAPSHOT_PC]);
+    return unwinder->addresses;
+}
+
+/* ---- Names and lines ---- */
+
+static void describe(struct findings *findings, const struct mapping *mapping, uint64_t address,
+                     GArray *frames)
+{
+    struct frame frame = {.module = mapping->model->path, .offset = address - mapping->bias};
+    struct binary *binary = model_binary(mapping->model);
+    g_autoptr(GArray) inlined = binary && binary->debug && !mapping_is_system(mapping)
+                                    ? inlining_at(binary->debug, frame.offset, &frame.location)
+                                    : NULL;
+    for (unsigned i = 0; inlined && i < inlined->len; i++) {
+        const struct inlined_call *call = &g_array_index(inlined, struct inlined_call, i);
+        frame.function = findings_text(findings, "%s", call->function);
+        g_array_append_val(frames, frame);
+        frame.location = call->from;
+    }
+    frame.function = binary ? binary_function_name(binary, frame.offset) : NULL;
+    g_array_append_val(frames, frame);
+}
+
+GArray *stack_describe(struct scene *scene, struct snapshot snapshot)
+{
+    g_autoptr(GArray) addresses = stack_unwind(scene, snapshot);
+    GArray *frames = g_array_new(false, false, sizeof(struct frame));
+    unsigned worth_showing = 0;
+    for (unsigned i = 0; i < addresses->len; i++) {
+        uint64_t address = g_array_index(addresses, uint64_t, i);
+        const struct mapping *mapping = process_mapping_at(scene->process, address, snapshot.place);
+        if (!mapping)
+            continue;
+        describe(scene->checker->findings, mapping, address, frames);
+        const char *function = g_array_index(frames, struct frame, frames->len - 1).function;
+        if (!mapping_is_system(mapping) && g_strcmp0(function, "_start") != 0)
+            worth_showing = frames->len;
+    }
+    return worth_showing ? g_array_set_size(frames, worth_showing) : frames;
+}

@@ -1,0 +1,209 @@
+/*
+ * A variable is used before its initialization if it is accessed before its initializer begins, or
+ * inside that initializer from the definition of an earlier variable.
+ *
+ * The verdict waits until the initializer has run. If that then writes nothing to the variable, as
+ * an empty constructor does, the early use saw what every later one sees, and is no fault.
+ */
+#include "analysis/check/modules.h"
+#include "analysis/check/naming.h"
+#include "analysis/check/stacks.h"
+#include "analysis/check/words.h"
+#include "analysis/spans.h"
+#include "binary/names.h"
+#include "binary/x86.h"
+
+/* ---- Initializers, as they begin ---- */
+
+void startup_expect(struct scene *scene, struct object *object, const struct subject *definition)
+{
+    void *initializer = GSIZE_TO_POINTER(subject_initializer(definition));
+    GPtrArray *objects = g_hash_table_lookup(scene->initializers, initializer);
+    if (!objects)
+        g_hash_table_insert(scene->initializers, initializer, objects = g_ptr_array_new());
+    g_ptr_array_add(objects, GSIZE_TO_POINTER(object->subject.range.start));
+}
+
+void startup_report_double(struct scene *scene, const struct subject *subject, const char *verb,
+                           struct mapping *first, struct mapping *second)
+{
+    struct finding *finding =
+        finding_new(scene, FINDING_DOUBLE_INIT, subject, TEXT(scene, "is %s twice", verb));
+    if (!finding)
+        return;
+    const char *names[] = {base_name(first->model->path), base_name(second->model->path)};
+    finding_add_note(finding,
+                     TEXT(scene, "first for %s, and then again for %s", names[0], names[1]),
+                     finding->definition, NULL);
+    finding->cause = TEXT(scene,
+                          "%s and %s each define it, and the loader binds both to one object. "
+                          "Each module still runs its own initializer and destructor.",
+                          names[0], names[1]);
+    finding->fix = TEXT(scene,
+                        "Link its file into one module only. Or, if each module is to have its "
+                        "own `%s`, make it static or build with -fvisibility=hidden.",
+                        finding->variable);
+}
+
+static void begin_building(struct scene *scene, struct object *object, struct span *initializer)
+{
+    if (!object->builder) {
+        object->builder = initializer;
+        /* Its twin may be the one that runs first. */
+        if (subject_initializer(&object->subject) != initializer->address) {
+            struct subject later = object->subject;
+            object->subject = object->twin;
+            object->twin = later;
+        }
+    } else if (!object->subject.variable->guard && object->twin.mapping) {
+        startup_report_double(scene, &object->subject, "constructed", object->subject.mapping,
+                              object->twin.mapping);
+    }
+}
+
+void startup_routine_begins(struct scene *scene, const struct record *record)
+{
+    struct span *span = spans_innermost(scene->process, record->thread);
+    const GPtrArray *objects =
+        record->detail == ROUTINE_INITIALIZER
+            ? g_hash_table_lookup(scene->initializers, GSIZE_TO_POINTER(record->a))
+            : NULL;
+    for (unsigned i = 0; objects && i < objects->len; i++) {
+        struct object *object = g_tree_lookup(scene->objects, objects->pdata[i]);
+        if (object)
+            begin_building(scene, object, span);
+    }
+    g_hash_table_remove(scene->initializers, GSIZE_TO_POINTER(record->a));
+}
+
+/* ---- Accesses ---- */
+
+static bool calls_between(const struct binary *binary, uint64_t from, uint64_t to)
+{
+    enum { FAR = 256 };
+    struct instruction instruction;
+    for (uint64_t at = from; at < to; at += instruction.length)
+        if (at - from > FAR || !x86_decode(binary->image, at, &instruction) ||
+            instruction.operation == OP_CALL)
+            return true;
+    return false;
+}
+
+static bool is_defined_before(const struct variable *one, const struct variable *other)
+{
+    const GPtrArray *order = other->initializer->constructs;
+    unsigned first;
+    unsigned second;
+    return g_ptr_array_find((GPtrArray *)order, one, &first) &&
+           g_ptr_array_find((GPtrArray *)order, other, &second) && first < second;
+}
+
+/* For the first access that the variable's own initializer makes. */
+static bool comes_too_soon(struct scene *scene, const struct object *object,
+                           const struct record *access)
+{
+    const struct variable *variable = object->subject.variable;
+    struct model *model = object->subject.mapping->model;
+    bool writes = access->detail & ACCESS_WRITE;
+    g_autoptr(GArray) addresses = stack_unwind(scene, snapshot_of(scene, access));
+    struct body_frame body = body_frame_of(scene, object->builder, addresses);
+    if (!body.address || body.address == variable->site)
+        return false;
+
+    bool is_certain;
+    const struct variable *owner =
+        variable_at_statement(scene->checker, model, body.address, &is_certain);
+    /* A compiler moves its own stores and loads freely between two calls. */
+    if (body.innermost && !is_certain)
+        return !writes && body.address < variable->site &&
+               calls_between(model->binary, body.address, variable->site);
+    if (owner && owner != variable)
+        return is_defined_before(owner, variable);
+    /* As in `int limit = compute();`, where compute reads limit. */
+    struct instruction site;
+    return !writes && !body.innermost && body.address < variable->site &&
+           x86_decode(model->binary->image, variable->site, &site) && site.operation < OP_CALL;
+}
+
+static bool is_inside(const struct span *span, const struct span *outer)
+{
+    while (span && span != outer)
+        span = span->outer;
+    return span;
+}
+
+static void access_while_building(struct scene *scene, struct object *object,
+                                  struct sighting access)
+{
+    bool own_thread = is_inside(access.during, object->builder);
+    bool writes = access.record->detail & ACCESS_WRITE;
+    object->written |= own_thread && writes;
+    if (object->built && own_thread && object->is_merged)
+        order_judge(scene, object, access);
+    if (object->built || object->early.record)
+        return;
+    if (own_thread ? comes_too_soon(scene, object, access.record) : !writes)
+        object->early = access;
+    else
+        object->built = true;
+}
+
+void startup_access(struct scene *scene, const struct record *record)
+{
+    struct object *object = subject_tree_find(scene->objects, record->a);
+    struct sighting access = {record, spans_innermost(scene->process, record->thread)};
+    if (!object || record->detail & ACCESS_FATAL || access_is_incidental(scene, record))
+        return;
+    if (object->is_stream) {
+        object->early = record->detail & ACCESS_WRITE ? object->early : access;
+    } else if (!object->builder) {
+        object->early = object->early.record ? object->early : access;
+    } else if (object->builder->outcome == OUTCOME_RUNNING) {
+        access_while_building(scene, object, access);
+    } else if (span_initializer(access.during)) {
+        order_judge(scene, object, access);
+    }
+}
+
+/* ---- The verdict ---- */
+
+static void report(struct scene *scene, const struct object *object)
+{
+    bool writes = object->early.record->detail & ACCESS_WRITE;
+    struct finding *finding = finding_new(scene, FINDING_USE_BEFORE_INIT, &object->subject,
+                                          writes ? "is written before it is initialized"
+                                                 : "is read before it is initialized");
+    if (!finding)
+        return;
+    finding_add_access(scene, finding, object->early);
+    struct span *user = span_initializer(object->early.during);
+    if (object->is_stream) {
+        finding->cause =
+            "The standard streams are built by the first file that includes <iostream>, "
+            "and no such file had been initialized yet.";
+        finding->fix = "Include <iostream> at the top of the file whose initializer runs here, or "
+                       "define a std::ios_base::Init ahead of the variable that prints.";
+        return;
+    }
+    finding->cause = order_explain(scene, object, user, true);
+    finding->fix = order_fix(scene, object, user);
+    order_note_dependency(scene, object, user, true);
+}
+
+void startup_settle(struct scene *scene, const struct record *unload)
+{
+    g_autoptr(GPtrArray) gone = g_ptr_array_new();
+    for (GTreeNode *node = g_tree_node_first(scene->objects); node; node = g_tree_node_next(node)) {
+        struct object *object = g_tree_node_value(node);
+        if (unload && object->twin.mapping && object->twin.mapping->unloaded_at != NEVER)
+            object->twin = (struct subject){0};
+        if (unload && object->subject.mapping->unloaded_at == NEVER)
+            continue;
+        bool finished = object->builder && object->builder->outcome == OUTCOME_DONE;
+        if (object->early.record && (object->written || !finished))
+            report(scene, object);
+        g_ptr_array_add(gone, g_tree_node_key(node));
+    }
+    for (unsigned i = 0; unload && i < gone->len; i++)
+        g_tree_remove(scene->objects, gone->pdata[i]);
+}

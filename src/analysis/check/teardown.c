@@ -1,0 +1,313 @@
+/* A variable is destroyed once every destructor that was registered for it has returned, or its
+ * module has been unloaded. Any later access is a fault, unless it brings the variable back. */
+#include "analysis/check/live.h"
+#include "analysis/check/modules.h"
+#include "analysis/check/naming.h"
+#include "analysis/check/words.h"
+#include "analysis/spans.h"
+#include "binary/names.h"
+#include "binary/probe.h"
+
+#include <string.h>
+
+struct doomed {
+    struct subject subject;
+    struct span *destructor; /* once it has returned */
+    struct sighting late;    /* the first access after that */
+};
+
+static struct registered *details_of(const struct record *registration)
+{
+    return record_data(registration);
+}
+
+/* ---- What a handler destroys ---- */
+
+/* An array's destructor is a stub that takes no argument, and knows the array itself. */
+static struct subject destroyed_by_stub(struct scene *scene, const struct record *record)
+{
+    struct mapping *mapping =
+        process_mapping_at(scene->process, record->a, scene_place(scene, record));
+    struct binary *binary = mapping_binary(mapping);
+    const struct callee *stub =
+        binary ? code_callee(&binary->code, record->a - mapping->bias) : NULL;
+    struct variable *variable = stub && stub->role == ROLE_DESTRUCTOR_STUB
+                                    ? probe_destructor_stub(binary, stub, NULL)
+                                    : NULL;
+    if (!variable)
+        return (struct subject){0};
+    return (struct subject){
+        mapping, variable, {mapping->bias + variable->range.start, variable->range.size}, NULL};
+}
+
+struct subject teardown_subject(struct scene *scene, const struct registration *registration)
+{
+    const struct record *record = registration->record;
+    /* C code registers plain functions, with no module or no argument. */
+    if (!details_of(record)->module)
+        return (struct subject){0};
+    struct subject subject = subject_at(scene, record->b, scene_place(scene, record));
+    const struct binary *binary = mapping_binary(subject.mapping);
+    if (!record->b || (subject.variable && subject.variable->macro))
+        return destroyed_by_stub(scene, record);
+    /* Where symbols are complete, an address without one is no variable. */
+    bool is_known = subject.variable || (binary && binary->gaps & GAP_STRIPPED);
+    return is_known ? subject : (struct subject){0};
+}
+
+/* ---- Registrations ---- */
+
+static void registered_again(struct scene *scene, const struct registration *first,
+                             const struct registration *second)
+{
+    struct subject subject = teardown_subject(scene, second);
+    struct mapping *one = scene_mapping_at(scene, details_of(first->record)->module);
+    struct mapping *other = scene_mapping_at(scene, details_of(second->record)->module);
+    if (!subject.mapping || !one || !other)
+        return;
+    if (one != other)
+        startup_report_double(scene, &subject, "destroyed", one, other);
+    else if (subject.variable && subject.variable->init == INIT_FIRST_USE_UNSAFE)
+        races_report(scene, &subject, first->record, second->record);
+}
+
+void teardown_registered(struct scene *scene, const struct record *record)
+{
+    const GPtrArray *registrations = scene->process->registrations;
+    struct registration *registration = registrations->pdata[registrations->len - 1];
+    if (record->detail != ROUTINE_EXIT_HANDLER)
+        return;
+
+    /* A singleton may be rebuilt in place, and then registers its destruction anew. */
+    struct doomed *revived = scene->last_rebuilt;
+    if (revived && revived->late.during == registration->during &&
+        (!record->b || range_contains(revived->subject.range, record->b)))
+        *revived = (struct doomed){.subject = revived->subject};
+    scene->last_rebuilt = NULL;
+
+    const struct registration *earlier =
+        g_hash_table_lookup(scene->registered, GSIZE_TO_POINTER(record->b));
+    if (earlier)
+        registered_again(scene, earlier, registration);
+    else if (record->b)
+        g_hash_table_insert(scene->registered, GSIZE_TO_POINTER(record->b), registration);
+}
+
+/* ---- The plan ---- */
+
+struct teardown_planner {
+    struct scene *scene;
+    const struct mapping *closing; /* NULL at exit */
+    GArray *writable, *plan;
+    GHashTable *planned; /* addresses */
+};
+
+static void plan_registration(struct teardown_planner *planner,
+                              const struct registration *registration)
+{
+    struct scene *scene = planner->scene;
+    const struct record *record = registration->record;
+    uint64_t module = details_of(record)->module;
+    struct mapping *owner =
+        process_mapping_at(registration->process, module, scene_place(scene, record));
+    if (record->detail != ROUTINE_EXIT_HANDLER || !owner ||
+        owner != scene_mapping_at(scene, module) || mapping_is_system(owner) ||
+        (planner->closing && owner != planner->closing))
+        return;
+    struct subject subject = teardown_subject(scene, registration);
+    if (!subject.mapping || subject.range.size == 0 ||
+        (subject.variable && variable_is_system(subject.variable)) ||
+        !ranges_cover(planner->writable, subject.range) ||
+        !g_hash_table_add(planner->planned, GSIZE_TO_POINTER(subject.range.start)))
+        return;
+
+    /* The first to be registered is the last to run. */
+    details_of(record)->destroys = subject.range.start;
+    struct doomed *doomed = g_new(struct doomed, 1);
+    *doomed = (struct doomed){.subject = subject};
+    scene->last_rebuilt = NULL;
+    teardown_retire(scene, subject.range.start);
+    g_tree_insert(scene->doomed, GSIZE_TO_POINTER(subject.range.start), doomed);
+    struct planned planned = {subject.range.start, subject.range.size, 0, 0};
+    g_array_append_val(planner->plan, planned);
+}
+
+static void plan_process(struct teardown_planner *planner, const struct process *process,
+                         uint64_t until)
+{
+    if (process->parent)
+        plan_process(planner, process->parent, MIN(until, process->forked_at));
+    for (unsigned i = 0; i < process->registrations->len; i++) {
+        const struct registration *registration = process->registrations->pdata[i];
+        if (scene_place(planner->scene, registration->record) <= until)
+            plan_registration(planner, registration);
+    }
+}
+
+GArray *teardown_plan(struct scene *scene, const struct record *request)
+{
+    if (scene_has_sanitizer(scene))
+        return NULL;
+    g_autoptr(GArray) writable = live_memory((int)request->thread, "rw-p");
+    g_autoptr(GHashTable) planned = g_hash_table_new(NULL, NULL);
+    struct teardown_planner planner = {
+        scene, request->a == ALL_MODULES ? NULL : scene_mapping_at(scene, request->a), writable,
+        g_array_new(false, false, sizeof(struct planned)), planned};
+    if (planner.closing || request->a == ALL_MODULES)
+        plan_process(&planner, scene->process, NEVER);
+    g_array_sort(planner.plan, compare_addresses);
+    return planner.plan;
+}
+
+/* ---- Destruction, and what comes after ---- */
+
+void teardown_routine_ends(struct scene *scene, struct span *span)
+{
+    const struct record *registration =
+        span && span->registration ? span->registration->record : NULL;
+    if (!registration)
+        return;
+    g_hash_table_remove(scene->registered, GSIZE_TO_POINTER(registration->b));
+    struct doomed *doomed =
+        g_tree_lookup(scene->doomed, GSIZE_TO_POINTER(details_of(registration)->destroys));
+    if (doomed)
+        doomed->destructor = span;
+}
+
+static const char *explain(const struct doomed *doomed)
+{
+    const struct span *user = doomed->late.during;
+    while (user && user->kind >= SPAN_FIRST_USE)
+        user = user->outer;
+    if (!user)
+        return "Exit destroys statics while other threads are still running.";
+    if (user->kind == SPAN_FINALIZER)
+        return "Destructor functions run after the destructors of static objects.";
+    if (doomed->subject.variable && doomed->subject.variable->scope == SCOPE_FUNCTION)
+        return "Statics die in reverse order of construction. This one was first used after its "
+               "user "
+               "had been constructed or registered, so it died first.";
+    return "Statics die in reverse order of construction. This one was constructed after its "
+           "user had been constructed or registered, so it died first.";
+}
+
+static const char *fix(struct scene *scene, const struct doomed *doomed, const char *name)
+{
+    const char *immortal = TEXT(scene, "never destroy `%s`: `static auto &value = *new T;`.", name);
+    if (!doomed->late.during)
+        return TEXT(scene, "Join the thread before exit, or %s", immortal);
+    if (doomed->subject.variable && doomed->subject.variable->scope == SCOPE_FUNCTION)
+        return TEXT(
+            scene,
+            "Use it once in its user's constructor, or before the handler is registered. Or %s",
+            immortal);
+    return TEXT(
+        scene,
+        "Construct it before its user, through a function that the user's constructor calls. Or %s",
+        immortal);
+}
+
+void teardown_retire(struct scene *scene, uint64_t address)
+{
+    struct doomed *doomed = g_tree_lookup(scene->doomed, GSIZE_TO_POINTER(address));
+    struct finding *finding = doomed && doomed->late.record
+                                  ? finding_new(scene, FINDING_USE_AFTER_DESTROY, &doomed->subject,
+                                                "is used after it is destroyed")
+                                  : NULL;
+    if (!finding)
+        return;
+    finding_add_access(scene, finding, doomed->late);
+    finding->cause = explain(doomed);
+    finding->fix = fix(scene, doomed, finding->variable);
+}
+
+void teardown_settle(struct scene *scene)
+{
+    for (GTreeNode *node = g_tree_node_first(scene->doomed); node; node = g_tree_node_next(node))
+        teardown_retire(scene, GPOINTER_TO_SIZE(g_tree_node_key(node)));
+}
+
+static void access_after_unload(struct scene *scene, struct sighting access)
+{
+    const GPtrArray *mappings = scene->process->mappings;
+    const struct mapping *gone = NULL;
+    for (unsigned i = 0; i < mappings->len && !scene_mapping_at(scene, access.record->a); i++) {
+        const struct mapping *mapping = mappings->pdata[i];
+        gone =
+            access.record->a >= mapping->bias && access.record->a < mapping->end ? mapping : gone;
+    }
+    struct subject subject =
+        gone ? subject_at(scene, access.record->a, gone->loaded_at) : (struct subject){0};
+    struct finding *finding = subject.variable
+                                  ? finding_new(scene, FINDING_USE_AFTER_DESTROY, &subject,
+                                                "is used after its library is unloaded")
+                                  : NULL;
+    if (!finding)
+        return;
+    finding_add_access(scene, finding, access);
+    finding->cause = TEXT(scene,
+                          "dlclose destroyed the statics of %s and unmapped them, and a pointer to "
+                          "this one was kept.",
+                          base_name(gone->model->path));
+    finding->fix =
+        "Drop or copy what points into the library before dlclose, or open it with RTLD_NODELETE.";
+}
+
+bool teardown_access(struct scene *scene, const struct record *record)
+{
+    struct sighting access = {record, spans_innermost(scene->process, record->thread)};
+    if (record->detail & ACCESS_FATAL) {
+        access_after_unload(scene, access);
+        return true;
+    }
+    struct doomed *doomed = subject_tree_find(scene->doomed, record->a);
+    if (!doomed || !doomed->destructor || doomed->subject.mapping->unloaded_at != NEVER)
+        return false;
+    if (!doomed->late.record && !access_is_incidental(scene, record)) {
+        doomed->late = access;
+        scene->last_rebuilt = record->detail & ACCESS_WRITE ? doomed : NULL;
+    }
+    return true;
+}
+
+/* ---- Thread-locals ---- */
+
+struct subject teardown_thread_local(struct scene *scene, const struct record *request)
+{
+    const struct registration *registration = g_hash_table_lookup(
+        scene->checker->history->registration_by_place, GSIZE_TO_POINTER(request->a));
+    uint64_t offset;
+    memcpy(&offset, record_data(request), sizeof offset);
+    struct mapping *mapping =
+        registration ? scene_mapping_at(scene, details_of(registration->record)->module) : NULL;
+    const struct binary *binary = mapping_binary(mapping);
+    const struct extent *extent = binary ? binary_extent_at(binary, TLS_BASE + offset) : NULL;
+    if (!extent || extent->guard || extent->range.start != TLS_BASE + offset ||
+        extent->variable->macro || scene_has_sanitizer(scene))
+        return (struct subject){0};
+    return (struct subject){
+        mapping, extent->variable, {registration->record->b, extent->range.size}, NULL};
+}
+
+void teardown_thread_local_used(struct scene *scene, const struct subject *subject,
+                                const struct record *access)
+{
+    struct finding *finding =
+        finding_new(scene, FINDING_USE_AFTER_DESTROY, subject, "is used after it is destroyed");
+    if (!finding)
+        return;
+    struct sighting sighting = {access, spans_innermost(scene->process, access->thread)};
+    finding_add_access(scene, finding, sighting);
+    if (sighting.during && sighting.during->kind == SPAN_THREAD_EXIT_HANDLER)
+        finding->cause = "A thread's thread-locals die in reverse order of first use, and this one "
+                         "was first used later than its user.";
+    else if (sighting.during)
+        finding->cause =
+            "Exit destroys the calling thread's thread-locals before any static or exit handler.";
+    else
+        finding->cause = "A thread's thread-locals die before its key destructors run.";
+    finding->fix = TEXT(scene,
+                        "Do not use `%s` there, or make it a thread_local pointer or plain struct, "
+                        "which has no destructor.",
+                        finding->variable);
+}

@@ -1,0 +1,96 @@
+#include "launch/checked_run.h"
+
+#include "analysis/check/rules.h"
+#include "launch/watchpoints.h"
+
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+static const uint64_t recording_capacity = UINT64_C(2) << 30;
+
+struct supervision {
+    struct findings *findings;
+    struct checker *checker;
+    GHashTable *watchpoints;
+};
+
+static struct checker *checker_of(struct supervision *supervision, const struct run *run)
+{
+    if (!supervision->checker)
+        supervision->checker = checker_new(run->history, supervision->findings, run->agent_path);
+    return supervision->checker;
+}
+
+static void on_record(void *context, struct run *run, struct record *record)
+{
+    struct supervision *supervision = context;
+    struct checker *checker = checker_of(supervision, run);
+    struct process *process = history_process_of(run->history, record);
+    g_autoptr(GArray) plan = checker_read(checker, record);
+    if (record->kind == RECORD_TLS_DEAD && process && !run->end_ticks)
+        watchpoints_add(supervision->watchpoints, checker_scene(checker, process), record);
+    if (record->kind == RECORD_TLS_DEAD || record->kind == RECORD_PLAN)
+        run_answer(run, record, plan && plan->len ? plan->data : NULL,
+                   plan ? plan->len * sizeof(struct planned) : 0);
+}
+
+static void on_idle(void *context, struct run *run)
+{
+    struct checker *checker = checker_of(context, run);
+    for (unsigned i = 0; i < run->history->processes->len; i++) {
+        struct process *process = run->history->processes->pdata[i];
+        bool is_alive = !process->end && !process->replaced && !process->gone_ticks;
+        if (is_alive && hangs_examine(checker_scene(checker, process))) {
+            kill(process->pid, SIGKILL);
+            process->gone_ticks = record_ticks();
+            checker->findings->ended++;
+        }
+    }
+}
+
+static bool on_stop(void *context, struct run *run, pid_t thread, int status)
+{
+    return watchpoints_stopped(((struct supervision *)context)->watchpoints, run, thread, status);
+}
+
+/* NULL if it has all that the agent needs. */
+static const char *what_kernel_lacks(void)
+{
+    if (prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF, 0, 0, 0) != 0)
+        return "system call dispatch, which came in Linux 5.11";
+    size_t size = (size_t)getpagesize();
+    int file = memfd_create("onset-probe", MFD_CLOEXEC);
+    void *page = mmap(NULL, size, PROT_NONE, MAP_PRIVATE, file, 0);
+    void *moved = mremap(page, size, size, MREMAP_MAYMOVE | MREMAP_DONTUNMAP, NULL);
+    munmap(page, size);
+    munmap(moved, size);
+    close(file);
+    return moved == MAP_FAILED ? "MREMAP_DONTUNMAP for a file's pages, which came in Linux 5.13"
+                               : NULL;
+}
+
+struct run *launch_checked(char *const *arguments, struct models *models, struct findings *findings,
+                           GError **error)
+{
+    const char *lack = what_kernel_lacks();
+    if (lack) {
+        g_set_error(error, g_quark_from_static_string("onset-launch"), EXIT_ONSET_FAILED,
+                    "cannot check %s: this kernel lacks %s", arguments[0], lack);
+        return NULL;
+    }
+    struct supervision supervision = {findings, NULL, watchpoints_new()};
+    struct launch_options options = {.arguments = arguments,
+                                     .models = models,
+                                     .checks = true,
+                                     .capacity = recording_capacity,
+                                     .supervisor = {on_record, on_idle, on_stop, &supervision}};
+    struct run *run = launch(&options, error);
+    if (run)
+        checker_close(checker_of(&supervision, run));
+    g_hash_table_unref(supervision.watchpoints);
+    if (supervision.checker)
+        checker_free(supervision.checker);
+    return run;
+}

@@ -1,0 +1,12 @@
+/* Runs a program under the rules of `onset check`, and ends any process that they find stuck. */
+#ifndef ONSET_LAUNCH_CHECKED_RUN_H
+#define ONSET_LAUNCH_CHECKED_RUN_H
+
+#include "analysis/check/findings.h"
+#include "launch/launch.h"
+
+/* Adds to `findings`, which then depend on `models`. Otherwise as launch. */
+struct run *launch_checked(char *const *arguments, struct models *models, struct findings *findings,
+                           GError **error);
+
+#endif
