@@ -50,6 +50,7 @@ static const struct record *announce(const struct exec *exec, char *const *envir
     struct record *request = log_begin(0, (uint64_t)process, 0, size);
     if (!request)
         return NULL;
+    request->thread = (uint32_t)SYSTEM_CALL(gettid); /* exact even after a vfork, for ptrace */
     char *to = record_data(request);
     const char *limit = to + size;
     to = write_path(to, limit, exec, process);
@@ -92,7 +93,11 @@ static int follow(const struct exec *exec, char *const *environment)
     long process = SYSTEM_CALL(getpid);
     const struct record *answer = announce(exec, environment, process);
     int result = answer ? run_with(exec, answer, environment) : exec->run(exec, environment);
-    log_add(RECORD_EXEC_FAILED, 0, (uint64_t)process, 0);
+    struct record *failure = log_begin(0, (uint64_t)process, 0, 0);
+    if (failure) {
+        failure->thread = (uint32_t)SYSTEM_CALL(gettid);
+        record_commit(failure, RECORD_EXEC_FAILED);
+    }
     return result;
 }
 

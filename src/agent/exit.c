@@ -17,7 +17,7 @@ bool exit_has_begun(void)
 
 static struct running begin(const struct record *registration)
 {
-    return routine_begin(registration->detail, registration->a, registration, log_page_faults());
+    return routine_begin(registration->detail, registration->a, registration, 0);
 }
 
 static void run_handler(void *argument)

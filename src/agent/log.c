@@ -1,5 +1,9 @@
 #include "log.h"
 
+#include "environment.h"
+
+#include <asm/hwcap2.h>
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/futex.h>
@@ -16,10 +20,13 @@ struct recording *recording;
 static struct identity {
     uint32_t image;
     long process;
+    uintptr_t main_thread; /* its thread pointer, once that is known */
 } * identity;
 
 /* Relaxed: only the child of a fork reads it, and needs no more than a rough place. */
 static uint64_t last_place;
+
+static bool can_read_thread_pointer;
 
 bool log_is_open(void)
 {
@@ -32,6 +39,21 @@ bool log_knows_this_process(void)
     return identity->process == SYSTEM_CALL(getpid);
 }
 
+/* Asking the kernel would cost more than all the rest of a record. The child of a vfork passes for
+   its parent. Relaxed: a thread can only match a value that it stored itself. */
+static uint32_t current_thread(void)
+{
+    uintptr_t self = 0;
+    if (can_read_thread_pointer)
+        __asm__ volatile("rdfsbase %0" : "=r"(self));
+    if (self && self == __atomic_load_n(&identity->main_thread, __ATOMIC_RELAXED))
+        return (uint32_t)identity->process;
+    long thread = SYSTEM_CALL(gettid);
+    if (thread == identity->process)
+        __atomic_store_n(&identity->main_thread, self, __ATOMIC_RELAXED);
+    return (uint32_t)thread;
+}
+
 static struct record *reserve(uint32_t image, unsigned detail, uint64_t a, uint64_t b, size_t size)
 {
     struct record *record = record_reserve(recording, (uint32_t)size);
@@ -39,7 +61,7 @@ static struct record *reserve(uint32_t image, unsigned detail, uint64_t a, uint6
         return NULL;
     record->detail = (uint8_t)detail;
     record->image = image;
-    record->thread = (uint32_t)SYSTEM_CALL(gettid);
+    record->thread = current_thread();
     record->a = a;
     record->b = b;
     record->ticks = record_ticks();
@@ -143,7 +165,8 @@ bool log_open(const char *path, char *const *arguments)
     if (!identity || SYSTEM_CALL(madvise, identity, PAGE, MADV_WIPEONFORK) != 0 ||
         !(recording = map_recording(path)))
         return false;
-    *identity = (struct identity){new_image_number(), SYSTEM_CALL(getpid)};
+    *identity = (struct identity){new_image_number(), SYSTEM_CALL(getpid), 0};
+    can_read_thread_pointer = environment_auxiliary(AT_HWCAP2) & HWCAP2_FSGSBASE;
 
     /* The kernel lays the arguments out one after another. */
     size_t size = 0;

@@ -39,7 +39,7 @@ enum record_kind {
 
     RECORD_REGISTER, /* detail: enum routine_kind; a: function; b: argument */
     RECORD_BEGIN,    /* detail: enum routine_kind; a: function; b: where its REGISTER begins */
-    RECORD_FINISH,   /* a: page faults since the matching BEGIN */
+    RECORD_FINISH,   /* a: of an initializer, page faults since its BEGIN */
 
     RECORD_ACQUIRE,  /* a: guard; b: the caller's or the label's address; data: the label */
     RECORD_ACQUIRED, /* detail: 1 if the thread must initialize; a: guard; b: page faults so far */
@@ -117,6 +117,8 @@ static inline struct record *record_reserve(struct recording *recording, uint32_
         return 0;
     }
     struct record *record = (struct record *)((char *)recording + place);
+    /* A fault on reading maps many of the pages that the command has readied; on writing, one. */
+    (void)*(const volatile uint8_t *)&record->kind;
     record->size = data_size;
     /* Release: pairs with the reader's acquire, and lets it skip a record that is never finished.
      */

@@ -13,7 +13,9 @@ struct running routine_begin(enum routine_kind kind, uintptr_t function,
 uint64_t routine_finish(struct running running)
 {
     struct record *finish = running.begin ? log_begin(0, 0, 0, 0) : NULL;
-    uint64_t faults = log_page_faults();
+    /* A program has more destructors than anything else, and most take less time than counting. */
+    uint64_t faults =
+        finish && running.begin->detail == ROUTINE_INITIALIZER ? log_page_faults() : 0;
     if (finish) {
         /* The child of a fork counts from 0. */
         finish->a = faults >= running.faults ? faults - running.faults : faults;

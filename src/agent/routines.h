@@ -13,7 +13,7 @@ struct running {
 struct running routine_begin(enum routine_kind kind, uintptr_t function,
                              const struct record *registration, uint64_t faults);
 
-/* Returns the thread's page faults so far, which the next routine in a table begins with. */
+/* After an initializer, returns the thread's page faults so far, which the next one begins with. */
 uint64_t routine_finish(struct running running);
 
 /* Records it once, whichever way to main is seen first. */

@@ -43,7 +43,7 @@ static void run_table(long argc, long argv, long environment, long fourth, long 
     else
         watch_initializers_begin();
 
-    uint64_t faults = log_page_faults();
+    uint64_t faults = backwards ? 0 : log_page_faults();
     for (size_t step = 0; step < table->count; step++) {
         uintptr_t routine = table->routines[backwards ? table->count - 1 - step : step];
         struct running running = routine_begin(backwards ? ROUTINE_FINALIZER : ROUTINE_INITIALIZER,

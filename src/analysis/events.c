@@ -109,7 +109,7 @@ static void add_span(const struct finder *finder, const struct span *span)
         event->end = MAX(event->start, finder->life->starts[PHASES]);
     else
         event->outcome = OUTCOME_UNKNOWN;
-    event->cost.faults = span->faults;
+    event->cost.faults = event->kind <= EVENT_FIRST_USE ? span->faults : 0;
 
     if (span->kind == SPAN_INITIALIZER)
         end_load(finder, event);

@@ -93,7 +93,7 @@ const struct life *timeline_slowest_start(const struct timeline *timeline);
 
 static inline bool event_has_faults(const struct timeline *timeline, const struct event *event)
 {
-    return timeline->counts_faults && event->kind < EVENT_WAIT && event->span->end;
+    return timeline->counts_faults && event->kind <= EVENT_FIRST_USE && event->span->end;
 }
 
 static inline const char *event_module(const struct event *event)

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-enum { RECORDING_CAPACITY = 256 << 20, MAX_RUNS = 1000, UNSET = INT_MIN };
+enum { MAX_RUNS = 1000, UNSET = INT_MIN };
 
 struct options {
     char **program, **debug_directories;
@@ -91,7 +91,7 @@ static struct timeline *measure(const struct options *options, struct models *mo
     const struct launch_options launching = {.arguments = options->program,
                                              .models = models,
                                              .counts_faults = !options->no_faults,
-                                             .capacity = RECORDING_CAPACITY};
+                                             .capacity = TRACE_CAPACITY};
     struct medians *medians = medians_new();
     struct timeline *timeline = NULL;
     struct run *run;

@@ -178,7 +178,8 @@ static int create_recording(const struct launch_options *options, struct run *ru
                        : MAP_FAILED;
     if (memory == MAP_FAILED)
         return -1;
-    run->recording = memory;
+    /* So that the program's first 25,000 records or so cost it few page faults. */
+    run->recording = memset(memory, 0, MIN(options->capacity, 1 << 20));
     *run->recording = (struct recording){.capacity = options->capacity,
                                          .used = sizeof *run->recording,
                                          .command_pid = getpid(),

@@ -9,6 +9,8 @@
 /* As env has them. They are also the codes of launch's errors. */
 enum { EXIT_ONSET_FAILED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
+enum { TRACE_CAPACITY = 256 << 20 };
+
 struct run {
     struct recording *recording;
     struct history *history;

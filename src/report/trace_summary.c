@@ -40,11 +40,11 @@ static GArray *rank_libraries(const struct life *life)
     return libraries;
 }
 
-static void print_title(const struct sheet *sheet, const char *time, const char *title,
+static void print_title(const struct sheet *sheet, const char *time, bool faults, const char *title,
                         unsigned shown, unsigned count)
 {
     console_print(sheet->console, STYLE_BOLD, "%9s %*s%9s %6s  %s", "self", BAR_WIDTH, "", time,
-                  sheet->timeline->counts_faults ? "faults" : "", title);
+                  faults && sheet->timeline->counts_faults ? "faults" : "", title);
     if (shown < count)
         console_print(sheet->console, STYLE_BOLD, ", the slowest %u of %u", shown, count);
     console_end_line(sheet->console);
@@ -56,7 +56,7 @@ static void print_libraries(const struct sheet *sheet, const struct life *life)
     g_autoptr(GArray) libraries = rank_libraries(life);
     unsigned shown = MIN(libraries->len, sheet->libraries);
     console_end_line(console);
-    print_title(sheet, "at exit", "Libraries", shown, libraries->len);
+    print_title(sheet, "at exit", true, "Libraries", shown, libraries->len);
     for (unsigned i = 0; i < shown; i++) {
         const struct library *library = &g_array_index(libraries, struct library, i);
         g_autofree char *faults = g_strdup_printf("%" PRIu64, library->faults);
@@ -152,8 +152,8 @@ void print_rankings(const struct sheet *sheet, const struct life *life)
     for (unsigned i = 0; i < rows->len; i++) {
         const struct event *event = rows->pdata[i];
         if (i == 0 || event->kind != ((const struct event *)rows->pdata[i - 1])->kind)
-            print_title(sheet, "wall", titles[event->kind], shown[event->kind],
-                        life->counts[event->kind]);
+            print_title(sheet, "wall", event->kind != EVENT_DESTRUCTOR, titles[event->kind],
+                        shown[event->kind], life->counts[event->kind]);
         print_row(sheet, event, longest);
     }
 }
