@@ -90,7 +90,7 @@ static void fork_here(ucontext_t *context, long number,
     uint64_t mask = signals_reveal(CONTEXT_MASK(context));
     struct buffers buffers;
     buffers_open(&buffers, context, number, arguments);
-    long result = gate_call(number, arguments);
+    long result = gate_call(number, arguments, NULL);
     buffers_close(&buffers, context, result);
     if (result == 0) {
         pages_drop_pins();
@@ -151,8 +151,8 @@ static long call_under_programs_mask(ucontext_t *context, long number,
 {
     if (number == SYS_exit)
         CONTEXT_MASK(context) = threads_leave(CONTEXT_MASK(context));
-    signals_swap_mask(signals_reveal(CONTEXT_MASK(context)));
-    long result = gate_call(number, arguments);
+    uint64_t mask = signals_reveal(CONTEXT_MASK(context));
+    long result = gate_call(number, arguments, &mask);
     CONTEXT_MASK(context) = signals_conceal(signals_reveal(signals_block_all()));
     return result;
 }

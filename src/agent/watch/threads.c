@@ -15,6 +15,7 @@
 enum { MAX_THREADS = 1 << 15, POKE_MARK = 0x6f6e7365, NAP_NS = 20000, PATIENCE_NAPS = 20000 };
 
 static struct thread *table;
+static unsigned roll_call; /* counts the times that all threads have been enlisted */
 
 /* Sequentially consistent, as is each thread's `enlisted`: a new thread sets that and then reads
    this, while the end of a session clears this and then reads that. */
@@ -110,7 +111,7 @@ static void repeat_interrupted_call(const struct thread *self, ucontext_t *conte
 {
     uintptr_t pc = CONTEXT_PC(context);
     bool interrupted = CONTEXT_RESULT(context) == (uintptr_t)-EINTR;
-    if (pc == (uintptr_t)gate_instruction ||
+    if ((pc >= (uintptr_t)gate_call && pc <= (uintptr_t)gate_instruction) ||
         (interrupted && pc == (uintptr_t)gate_instruction + SYSTEM_CALL_SIZE)) {
         CONTEXT_PC(context) = (uintptr_t)gate_abandon;
     } else if (interrupted && !is_agent_code(pc)) {
@@ -206,12 +207,15 @@ static bool has_answered(const struct thread *thread)
 static bool remind(int id)
 {
     struct thread *thread = find(id, true);
-    if (thread && has_answered(thread) && threads_is_enlisted(thread) == is_wanted())
+    if (thread && has_answered(thread) && threads_is_enlisted(thread) == is_wanted() &&
+        (!is_wanted() || thread->roll_call == roll_call))
         return false;
     if (has_ended(id))
         return false;
-    if (thread && has_answered(thread))
+    if (thread && has_answered(thread)) {
+        thread->roll_call = roll_call;
         poke(thread);
+    }
     return true;
 }
 
@@ -248,9 +252,11 @@ static bool bring_all_in_line(bool wanted, uint64_t *mask)
 
     __atomic_store_n(&session_wants_threads, wanted, __ATOMIC_SEQ_CST);
     *mask = threads_follow(*mask);
-    const struct thread *self = threads_self();
+    struct thread *self = threads_self();
     if (wanted && !(self && threads_is_enlisted(self)))
         return false;
+    if (wanted)
+        self->roll_call = ++roll_call;
     for (unsigned naps = 0; naps < patience; naps++) {
         long behind = remind_all();
         if (behind <= 0)

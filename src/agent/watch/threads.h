@@ -15,9 +15,10 @@
 /* Only its own thread uses one, except where it says otherwise. */
 struct thread {
     int id;
-    bool enlisted;  /* read by the poker */
-    bool poked;     /* a poke is on its way */
-    long asleep_in; /* set by the poker: the system call that the poke will interrupt */
+    bool enlisted;      /* read by the poker */
+    bool poked;         /* a poke is on its way */
+    unsigned roll_call; /* the poker's: the last for which it poked this thread */
+    long asleep_in;     /* set by the poker: the system call that the poke will interrupt */
     uintptr_t asleep_at;
     uint64_t hidden, postponed; /* see signals.h */
 
@@ -34,7 +35,8 @@ struct thread {
 struct thread *threads_self(void);
 bool threads_is_enlisted(const struct thread *thread);
 
-/* Both return false if some thread does not answer. All signals must be blocked. They take the
+/* Enlisting also has each thread begin its system call anew, which then finds the latest pages.
+ * Both return false if some thread does not answer. All signals must be blocked. They take the
    caller's real mask, and change it to the one that the caller is to go on with. */
 bool threads_enlist_all(uint64_t *mask);
 bool threads_dismiss_all(uint64_t *mask);

@@ -106,11 +106,17 @@ static void follow_plan(enum plan_phase phase, uint64_t module, uint64_t *mask)
     size_t count = answer ? answer->size / sizeof *plan : 0;
     while (count > 0 && plan[count - 1].flags & PLANNED_BARE_GUARD)
         probes_add(&plan[--count]);
-    if (count == 0 || (!in_session && !begin_session(mask)))
+    if (count == 0)
         return;
 
     spin_lock(&pages_lock);
     pages_add(plan, count);
+    spin_unlock(&pages_lock);
+    /* No thread can be in a system call on the pages of a module that has yet to start. */
+    if ((!in_session || phase == PLAN_TEARDOWN) && !begin_session(mask))
+        return;
+
+    spin_lock(&pages_lock);
     threads_spare_stacks();
     for (size_t index = 0; phase == PLAN_START && index < count; index++)
         pages_set_active(pages_variable_in(plan[index].start, plan[index].start + 1), true);

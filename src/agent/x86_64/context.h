@@ -72,9 +72,9 @@ void probe_entry(void);
 void signal_return(void);
 void capture_registers(uint64_t registers[SNAPSHOT_REGISTERS]);
 
-/* Makes the program's system call. A poke that finds a thread about to make it, or asleep in it,
-   sends the thread to gate_abandon, and the result is then ABANDONED. */
-long gate_call(long number, const uintptr_t arguments[SYSTEM_CALL_ARGUMENTS]);
+/* Sets the mask, and makes the program's system call. A poke that finds a thread between the two,
+   or asleep in the call, sends it to gate_abandon, and the result is then ABANDONED. */
+long gate_call(long number, const uintptr_t arguments[SYSTEM_CALL_ARGUMENTS], const uint64_t *mask);
 extern const char gate_instruction[], gate_abandon[];
 enum { ABANDONED = -512 }; /* the kernel's own code for a restart, which no call returns */
 

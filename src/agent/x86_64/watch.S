@@ -13,13 +13,21 @@ LABEL(signal_return)
         nop
 
 FUNCTION(gate_call)
-        mov %rdi, %rax
-        mov (%rsi), %rdi
-        mov 16(%rsi), %rdx
-        mov 24(%rsi), %r10
-        mov 32(%rsi), %r8
-        mov 40(%rsi), %r9
-        mov 8(%rsi), %rsi
+        mov %rdi, %r8
+        mov %rsi, %r9
+        mov %rdx, %rsi
+        mov $2, %edi /* SIG_SETMASK */
+        xor %edx, %edx
+        mov $8, %r10d
+        mov $SYS_rt_sigprocmask, %eax
+        syscall
+        mov %r8, %rax
+        mov (%r9), %rdi
+        mov 8(%r9), %rsi
+        mov 16(%r9), %rdx
+        mov 24(%r9), %r10
+        mov 32(%r9), %r8
+        mov 40(%r9), %r9
 LABEL(gate_instruction)
         syscall
         ret

@@ -1,0 +1,3 @@
+#include "limits.h"
+
+int early_files = limits.files;

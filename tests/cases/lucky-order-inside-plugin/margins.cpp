@@ -1,0 +1,3 @@
+#include "paper.h"
+
+int text_height = Paper::standard.height - 40;

@@ -1,0 +1,6 @@
+#pragma once
+
+struct Paper {
+    int width, height;
+    static const Paper standard;
+};

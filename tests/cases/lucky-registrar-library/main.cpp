@@ -1,0 +1,6 @@
+void list_commands();
+
+int main()
+{
+    list_commands();
+}

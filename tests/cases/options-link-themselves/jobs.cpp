@@ -1,0 +1,4 @@
+#include "option.h"
+
+static Option jobs("jobs");
+static Option load("load");

@@ -1,0 +1,3 @@
+#include "option.h"
+
+static Option verbose("verbose");

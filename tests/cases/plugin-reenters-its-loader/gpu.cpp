@@ -1,0 +1,3 @@
+int add_backend();
+
+int gpu_slot = add_backend();

@@ -1,0 +1,9 @@
+#pragma once
+
+struct Host {
+    Host();
+    ~Host();
+    int themes;
+};
+
+extern Host host;
