@@ -10,15 +10,18 @@ static const struct hook *const groups[GROUPS] = {guard_hooks, exit_hooks, exec_
 
 struct installation {
     struct module *module;
-    enum group wanted;   /* the groups before this one */
-    bool hooked[GROUPS]; /* the first of each group, without which the others say little */
+    enum group wanted; /* the groups before this one */
+    /* Of the first in each group, without which the others say little. */
+    bool hooked[GROUPS], missed[GROUPS];
+    bool has_named_libc; /* so a function that is not found is not there */
 };
 
 static void install(struct installation *installation, enum group group, const struct hook *hook,
                     uintptr_t entry)
 {
-    if (entry && code_detour(entry, hook->function) && hook == groups[group])
-        installation->hooked[group] = true;
+    bool hooked = entry && code_detour(entry, hook->function);
+    if (entry && hook == groups[group])
+        (hooked ? installation->hooked : installation->missed)[group] = true;
 }
 
 static void install_exported(struct installation *installation)
@@ -36,29 +39,35 @@ static void install_exported(struct installation *installation)
 static void install_if_named(const char *name, uintptr_t address, void *context)
 {
     struct installation *installation = context;
+    installation->has_named_libc |= is_equal(name, "__libc_start_main");
     for (enum group group = 0; group < installation->wanted; group++)
         for (const struct hook *hook = groups[group]; hook->name; hook++)
             if (is_equal(name, hook->name))
                 install(installation, group, hook, installation->module->bias + address);
 }
 
+enum private_guards { GUARDS_NONE, GUARDS_POSSIBLE, GUARDS_LIKELY };
+
 /* Opening every module's file would be slow. One that holds a C++ runtime needs an unwinder, or
-   has its own, which needs the loader. */
-static bool may_have_private_guards(const struct module *module)
+   has its own, which needs the loader. One that holds only the guards still throws. */
+static enum private_guards guess_private_guards(const struct module *module)
 {
     static const char *const signs[] = {"__cxa_guard_acquire", "_Unwind_RaiseException",
-                                        "_dl_find_object", "dl_iterate_phdr", NULL};
+                                        "_dl_find_object",     "dl_iterate_phdr",
+                                        "__cxa_throw",         NULL};
     size_t sign = module_first_import(module, signs);
-    return sign > 0 && signs[sign];
+    return sign == 0 || !signs[sign] ? GUARDS_NONE
+           : signs[sign + 1]         ? GUARDS_LIKELY
+                                     : GUARDS_POSSIBLE;
 }
 
-static void install_from_file(struct installation *installation, const char *path)
+static void install_from_file(struct installation *installation, const char *path,
+                              enum private_guards guess)
 {
-    struct module *module = installation->module;
-    struct file file = file_open(path);
-    if (!file_each_function(&file, install_if_named, installation) &&
+    struct file file = guess == GUARDS_NONE ? (struct file){0} : file_open(path);
+    if (!file_each_function(&file, install_if_named, installation) && guess == GUARDS_LIKELY &&
         file_section(&file, ".gcc_except_table"))
-        module->flags |= MODULE_HIDDEN_GUARDS;
+        installation->missed[GROUP_GUARDS] = true;
     file_close(&file);
 }
 
@@ -72,13 +81,17 @@ void hooks_install(struct module *module, const char *path)
 
     if (!is_static)
         install_exported(&installation);
-    if (is_static ||
-        (!has_libc && !installation.hooked[GROUP_GUARDS] && may_have_private_guards(module)))
-        install_from_file(&installation, path);
+    if (is_static || (!has_libc && !installation.hooked[GROUP_GUARDS]))
+        install_from_file(&installation, path,
+                          is_static ? GUARDS_LIKELY : guess_private_guards(module));
     guards_observe_onset(module);
 
-    if (has_libc && !installation.hooked[GROUP_EXIT])
+    bool complete = has_libc && (!is_static || installation.has_named_libc);
+    if (installation.missed[GROUP_GUARDS])
+        module->flags |= MODULE_HIDDEN_GUARDS;
+    if (has_libc && (!complete || installation.missed[GROUP_EXIT]))
         module->flags |= MODULE_HIDDEN_HANDLERS;
-    if (installation.hooked[GROUP_EXEC])
+    /* Where execs cannot be hooked, the variables are the only way into its children. */
+    if (complete && !installation.missed[GROUP_EXEC])
         environment_hide();
 }

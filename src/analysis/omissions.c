@@ -26,8 +26,8 @@ static void note_mapping(struct notes *notes, const struct mapping *mapping)
     const char *name = base_name(mapping->model->path);
     if (mapping->flags & MODULE_HIDDEN_HANDLERS)
         note(notes,
-             "%s: its C library has no symbols to hook, so first uses, exit handlers and child "
-             "processes are not seen; use an unstripped build",
+             "%s: its C library has no symbols to hook, so first uses and exit handlers are not "
+             "seen, and the agent's variables stay in its environment; use an unstripped build",
              name);
     else if (mapping->flags & MODULE_HIDDEN_GUARDS)
         note(notes,

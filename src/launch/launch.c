@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -22,6 +23,8 @@ enum {
     STALL_NS = 100 * 1000,       /* and when a record is half written */
     PATIENCE_US = 1000 * 1000,   /* after which its writer is taken for dead */
 };
+
+enum { MIN_CAPACITY = 64 * 1024 };
 
 struct launcher {
     const struct launch_options *options;
@@ -172,15 +175,20 @@ static void supervise(struct launcher *launcher)
 /* Returns the file, or -1. */
 static int create_recording(const struct launch_options *options, struct run *run)
 {
-    int file = memfd_create("onset-recording", MFD_CLOEXEC);
-    void *memory = file >= 0 && ftruncate(file, (off_t)options->capacity) == 0
-                       ? mmap(NULL, options->capacity, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
+    /* A limit on the size of files holds for this one too. */
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_FSIZE, &limit);
+    uint64_t capacity = MIN(options->capacity, limit.rlim_cur);
+    errno = EFBIG;
+    int file = capacity >= MIN_CAPACITY ? memfd_create("onset-recording", MFD_CLOEXEC) : -1;
+    void *memory = file >= 0 && ftruncate(file, (off_t)capacity) == 0
+                       ? mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
                        : MAP_FAILED;
     if (memory == MAP_FAILED)
         return -1;
     /* So that the program's first 25,000 records or so cost it few page faults. */
-    run->recording = memset(memory, 0, MIN(options->capacity, 1 << 20));
-    *run->recording = (struct recording){.capacity = options->capacity,
+    run->recording = memset(memory, 0, MIN(capacity, 1 << 20));
+    *run->recording = (struct recording){.capacity = capacity,
                                          .used = sizeof *run->recording,
                                          .command_pid = getpid(),
                                          .counts_faults = options->counts_faults,

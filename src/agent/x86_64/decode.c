@@ -158,7 +158,8 @@ bool decode_shape(const uint8_t *code, struct shape *shape)
         return false;
     if (letter == 'm' || letter == 'B' || letter == 'Z' || letter == 't' || letter == 'T')
         read_modrm(&decoder);
-    shape->relative_branch = letter == 'j' || letter == 'J';
+    bool is_xbegin = letter == 'Z' && shape->opcode == 0xc7 && code[shape->modrm_at] == 0xf8;
+    shape->relative_branch = letter == 'j' || letter == 'J' || is_xbegin;
     shape->immediate_size = immediate_size(&decoder, letter);
     shape->length = (uint8_t)(decoder.at + shape->immediate_size);
     return shape->length <= MAX_INSTRUCTION;

@@ -24,7 +24,7 @@ static bool is_jump(const struct shape *shape)
     return shape->map == PRIMARY_MAP && (shape->opcode == 0xe9 || shape->opcode == 0xeb);
 }
 
-/* A call counts, since an unwinder would not know the address that it returns to. */
+/* An indirect call counts, since an unwinder would not know the address that it returns to. */
 static bool leaves_indirectly(const uint8_t *code, const struct shape *shape)
 {
     unsigned operation = code[shape->modrm_at] >> 3 & 7U;
@@ -38,6 +38,11 @@ static uint8_t *move_instruction(uint8_t *to, const uint8_t *from, const struct 
     const uint8_t *next = from + shape->length;
     if (shape->relative_branch) {
         int64_t offset = read_signed(next - shape->immediate_size, shape->immediate_size);
+        if (shape->map == PRIMARY_MAP && shape->opcode == 0xe8) {
+            /* A call, which is long enough to come last, returns straight to the original. */
+            to = emit(to, "\xff\x35\x0e\0\0\0", 6); /* push 14(%rip) */
+            return emit(emit_far_jump(to, (uintptr_t)(next + offset)), &next, sizeof next);
+        }
         uint8_t skip_unless[] = {0x70 | ((shape->opcode & 0xf) ^ 1), FAR_JUMP_SIZE};
         if (is_conditional_jump(shape))
             to = emit(to, skip_unless, sizeof skip_unless);
