@@ -56,14 +56,22 @@ struct model *models_find(struct models *models, const char *path)
     return model;
 }
 
-struct binary *model_binary(struct model *model)
+struct binary *model_outline(struct model *model)
 {
     if (!model->binary && !model->problem) {
         g_autoptr(GError) error = NULL;
         struct binary_options options = {.debug_directories = model->owner->debug_directories,
-                                         .file_backed = true};
+                                         .file_backed = true,
+                                         .outline = true};
         model->binary = binary_read(model->path, model->contents, &options, &error);
         model->problem = error ? g_strdup(error->message) : NULL;
     }
+    return model->binary;
+}
+
+struct binary *model_binary(struct model *model)
+{
+    if (model_outline(model))
+        binary_examine(model->binary);
     return model->binary;
 }

@@ -22,5 +22,7 @@ struct model *models_find(struct models *models, const char *path);
 
 /* NULL if it cannot be read. */
 struct binary *model_binary(struct model *model);
+/* The same, but its code may not have been read. See binary_examine. */
+struct binary *model_outline(struct model *model);
 
 #endif

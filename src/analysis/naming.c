@@ -1,15 +1,21 @@
 #include "analysis/naming.h"
 
 #include "binary/names.h"
-#include "binary/probe.h"
+#include "binary/startup.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
+/* By the addresses of functions. */
+struct index {
+    GHashTable *routines, *variables_by_stub;
+};
+
 struct namer {
     struct timeline *timeline;
-    GHashTable *routines;  /* from a binary to a table of its routines by address */
+    bool in_full;
+    GHashTable *indexes;   /* from a binary to its struct index */
     GHashTable *functions; /* from a symbol to its demangled name */
 };
 
@@ -23,13 +29,17 @@ static struct spot spot_in(const struct mapping *mapping, uint64_t address)
 {
     if (!mapping || address < mapping->bias || address >= mapping->end)
         return (struct spot){NULL, address};
-    return (struct spot){model_binary(mapping->model), address - mapping->bias};
+    return (struct spot){model_outline(mapping->model), address - mapping->bias};
 }
 
 static struct spot spot_of(const struct namer *namer, const struct span *span, uint64_t address)
 {
     uint64_t place = history_place(namer->timeline->history, span->begin);
-    return spot_in(process_mapping_at(span->process, address, place), address);
+    struct spot spot = spot_in(process_mapping_at(span->process, address, place), address);
+    /* In a stripped file, the code of other functions says next to nothing about this one. */
+    if (spot.binary && (namer->in_full || spot.binary->symbols.complete || spot.binary->debug))
+        binary_examine(spot.binary);
+    return spot;
 }
 
 static struct variable *variable_at(struct spot spot)
@@ -116,31 +126,56 @@ static void name_guard(const struct namer *namer, struct event *event, const str
     event->location = line_at(call);
 }
 
-static const struct routine *routine_at(const struct namer *namer, struct spot spot)
+static void index_free(void *pointer)
 {
-    if (!spot.binary)
-        return NULL;
-    GHashTable *routines = g_hash_table_lookup(namer->routines, spot.binary);
-    if (!routines) {
-        routines = g_hash_table_new(g_int64_hash, g_int64_equal);
-        g_hash_table_insert(namer->routines, spot.binary, routines);
-        const GPtrArray *lists[] = {spot.binary->finalizers, spot.binary->initializers};
-        for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
-            for (unsigned j = lists[i]->len; j-- > 0;) {
-                struct routine *routine = lists[i]->pdata[j];
-                g_hash_table_insert(routines, &routine->address, routine);
-            }
+    struct index *index = pointer;
+    g_hash_table_unref(index->routines);
+    g_hash_table_unref(index->variables_by_stub);
+    g_free(index);
+}
+
+static const struct index *index_of(const struct namer *namer, struct binary *binary)
+{
+    struct index *index = g_hash_table_lookup(namer->indexes, binary);
+    if (index)
+        return index;
+    index = g_new(struct index, 1);
+    *index = (struct index){g_hash_table_new(g_int64_hash, g_int64_equal),
+                            g_hash_table_new(g_int64_hash, g_int64_equal)};
+    g_hash_table_insert(namer->indexes, binary, index);
+    const GPtrArray *lists[] = {binary->finalizers, binary->initializers};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        for (unsigned j = lists[i]->len; j-- > 0;) {
+            struct routine *routine = lists[i]->pdata[j];
+            g_hash_table_insert(index->routines, &routine->address, routine);
         }
     }
-    return g_hash_table_lookup(routines, &spot.address);
+    for (unsigned i = 0; i < binary->variables->len; i++) {
+        struct variable *variable = binary->variables->pdata[i];
+        if (variable->stub)
+            g_hash_table_insert(index->variables_by_stub, &variable->stub, variable);
+    }
+    return index;
 }
 
 static void name_routine(const struct namer *namer, struct event *event)
 {
     struct spot spot = spot_of(namer, event->span, event->span->address);
-    const struct routine *routine = event->routine = routine_at(namer, spot);
+    struct routine *routine =
+        spot.binary ? g_hash_table_lookup(index_of(namer, spot.binary)->routines, &spot.address)
+                    : NULL;
+    if (routine && event->kind == EVENT_INITIALIZER && !spot.binary->examined)
+        startup_review(spot.binary, routine);
+    event->routine = routine;
     event->name = routine ? routine->name : function_or_address(namer, spot);
     event->location = routine ? binary_routine_location(spot.binary, routine) : line_at(spot);
+}
+
+/* The compiler's way to destroy an array: a function that knows the variable itself. */
+static bool is_stub(struct spot code)
+{
+    return code.binary &&
+           code_callee(&code.binary->code, code.address)->role == ROLE_DESTRUCTOR_STUB;
 }
 
 static void name_handler(const struct namer *namer, struct event *event)
@@ -151,19 +186,21 @@ static void name_handler(const struct namer *namer, struct event *event)
     struct spot code = spot_of(namer, span, span->address);
     struct spot object = argument ? spot_of(namer, span, argument) : (struct spot){0};
     struct variable *variable = variable_at(object);
+    bool stub = !variable && is_stub(code);
+    if (stub) {
+        variable =
+            g_hash_table_lookup(index_of(namer, code.binary)->variables_by_stub, &code.address);
+        object = code;
+    } else if (!variable && function_at(namer, object)) {
+        code = object; /* musl's atexit passes the handler to one of its own */
+    }
 
-    /* An array's destructor takes no argument, and knows the array itself. */
-    const struct callee *callee =
-        code.binary && !variable ? code_callee(&code.binary->code, code.address) : NULL;
-    bool stub = callee && callee->role == ROLE_DESTRUCTOR_STUB;
     bool in_first_use = during && during->kind == SPAN_FIRST_USE;
     bool by_onset = in_first_use && during->label && argument && (!variable || variable->macro);
-    if (by_onset || (stub && in_first_use))
+    if (by_onset || (stub && in_first_use && !variable))
         name_guard(namer, event, during);
     else if (variable)
         name_after_variable(event, object.binary, variable);
-    else if (stub && (variable = probe_destructor_stub(code.binary, callee, NULL)))
-        name_after_variable(event, code.binary, variable);
 
     if (event->name) {
         event->function = function_or_address(namer, code);
@@ -187,12 +224,11 @@ static void name_event(const struct namer *namer, struct event *event)
         name_routine(namer, event);
 }
 
-void name_events(struct timeline *timeline, const GPtrArray *events)
+void name_events(struct timeline *timeline, const GPtrArray *events, enum thoroughness thoroughness)
 {
-    g_autoptr(GHashTable) routines =
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+    g_autoptr(GHashTable) indexes = g_hash_table_new_full(NULL, NULL, NULL, index_free);
     g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
-    struct namer namer = {timeline, routines, functions};
+    struct namer namer = {timeline, thoroughness == NAMING_FULL, indexes, functions};
     for (unsigned i = 0; i < events->len; i++)
         name_event(&namer, events->pdata[i]);
 }

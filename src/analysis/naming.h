@@ -5,7 +5,13 @@
 
 #include "analysis/timeline.h"
 
-void name_events(struct timeline *timeline, const GPtrArray *events);
+enum thoroughness {
+    NAMING_BRIEF, /* of a stripped file's code, reads only these initializers; see startup_review */
+    NAMING_FULL,
+};
+
+void name_events(struct timeline *timeline, const GPtrArray *events,
+                 enum thoroughness thoroughness);
 
 /* Inline variables and templates' static members have guards too, but are no first uses. */
 bool is_guard_of_global(const struct mapping *mapping, uint64_t address);

@@ -41,7 +41,8 @@ static struct input *last_input(const struct scan *scan)
 static void add_binary(struct scan *scan, const char *path, GBytes *contents, bool file_backed)
 {
     GError *error = NULL;
-    struct binary_options options = {scan->debug_directories, file_backed};
+    struct binary_options options = {.debug_directories = scan->debug_directories,
+                                     .file_backed = file_backed};
     struct binary *binary = binary_read(path, contents, &options, &error);
     if (binary)
         g_ptr_array_add(last_input(scan)->binaries, binary);

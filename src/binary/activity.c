@@ -152,8 +152,8 @@ static void observe_registration(struct collector *collector, const struct effec
                                       : NULL;
     struct variable *variable = extent ? extent->variable : NULL;
     bool stub = function && function->role == ROLE_DESTRUCTOR_STUB;
-    if (!variable && stub)
-        variable = destroyed_by(collector, function);
+    if (!variable && stub && (variable = destroyed_by(collector, function)))
+        variable->stub = function->address;
 
     bool seen = !g_hash_table_add(collector->seen_registrations, address_key(effect->site));
     if (!variable && seen)

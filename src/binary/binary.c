@@ -81,12 +81,21 @@ struct binary *binary_read(const char *path, GBytes *contents, const struct bina
 
     variables_read(binary);
     macros_recognize(binary);
+    binary->gaps |= (binary->symbols.complete ? 0 : GAP_STRIPPED) |
+                    (image_is_x86_64(binary->image) ? 0 : GAP_CPU);
+    if (!options->outline)
+        binary_examine(binary);
+    return binary;
+}
+
+void binary_examine(struct binary *binary)
+{
+    if (binary->examined)
+        return;
+    binary->examined = true;
     startup_find(binary);
     first_use_find(binary);
-    binary->gaps |= (binary->symbols.complete ? 0 : GAP_STRIPPED) |
-                    (image_is_x86_64(binary->image) ? 0 : GAP_CPU) |
-                    (binary->code.budget > 0 ? 0 : GAP_TOO_COMPLEX);
-    return binary;
+    binary->gaps |= binary->code.budget > 0 ? 0 : GAP_TOO_COMPLEX;
 }
 
 void binary_free(struct binary *binary)

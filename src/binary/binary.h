@@ -29,6 +29,7 @@ struct variable {
     struct definition *definition; /* in the debug information, once it has been looked up */
     uint64_t guard;                /* its address, or 0 */
     uint64_t site;                 /* an instruction that initializes it, or 0 */
+    uint64_t stub;                 /* the function without arguments that destroys it, or 0 */
     struct routine *initializer;
     const char *macro; /* the Onset macro that made it, or NULL */
     enum scope scope;
@@ -61,6 +62,7 @@ struct routine {
     bool toolchain; /* the same in every program */
     bool generated; /* the compiler made it, to initialize variables */
     bool never_runs;
+    bool reviewed;         /* its code has been read */
     GPtrArray *constructs; /* of struct variable, in order */
     GPtrArray *registers;  /* of struct variable: those whose destructors it registers */
     GPtrArray *assigns; /* of struct variable: those that it writes but is not known to construct */
@@ -77,6 +79,7 @@ struct binary {
     GPtrArray *variables;                 /* of struct variable */
     GArray *extents;                      /* of struct extent, by address */
     unsigned gaps;
+    bool examined;    /* false while it is an outline */
     char *debug_path; /* the separate debug file in use, or NULL */
     char *build_id;   /* in hexadecimal, or NULL */
 
@@ -91,11 +94,14 @@ struct binary {
 struct binary_options {
     const char *const *debug_directories; /* ends with NULL; if itself NULL, none is searched */
     bool file_backed;                     /* the contents come from map_file */
+    bool outline;                         /* read only tables and symbols, and no code */
 };
 
 struct binary *binary_read(const char *path, GBytes *contents, const struct binary_options *options,
                            GError **error);
 void binary_free(struct binary *binary);
+/* Completes an outline. */
+void binary_examine(struct binary *binary);
 
 /* The storage around `address`, or NULL. */
 const struct extent *binary_extent_at(const struct binary *binary, uint64_t address);

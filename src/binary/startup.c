@@ -142,8 +142,11 @@ static void review_touches(struct review *review)
     }
 }
 
-static void review_routine(struct binary *binary, struct routine *routine)
+void startup_review(struct binary *binary, struct routine *routine)
 {
+    if (routine->reviewed || routine->toolchain || routine->constructs->len > 0)
+        return;
+    routine->reviewed = true;
     g_autoptr(GHashTable) claimed = g_hash_table_new(NULL, NULL);
     struct review review = {binary, routine, .claimed = claimed};
     activity_collect(&review.activity, binary, routine->address);
@@ -214,11 +217,8 @@ void startup_find(struct binary *binary)
         judge_by_symbols(binary);
         return;
     }
-    for (unsigned i = 0; i < binary->initializers->len; i++) {
-        struct routine *routine = binary->initializers->pdata[i];
-        if (!routine->toolchain && routine->constructs->len == 0)
-            review_routine(binary, routine);
-    }
+    for (unsigned i = 0; i < binary->initializers->len; i++)
+        startup_review(binary, binary->initializers->pdata[i]);
     for (unsigned i = 0; i < binary->initializers->len; i++)
         settle(binary->initializers->pdata[i]);
     for (unsigned i = 0; i < binary->finalizers->len; i++) {

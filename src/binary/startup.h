@@ -6,4 +6,8 @@
 
 void startup_find(struct binary *binary);
 
+/* For one initializer of an x86-64 outline. It may get a variable that another, were that read too,
+ * would have the better claim to. */
+void startup_review(struct binary *binary, struct routine *routine);
+
 #endif

@@ -58,7 +58,7 @@ static json_t *slice_of(const struct timeline *timeline, const struct event *eve
 
 GString *trace_to_chrome(struct timeline *timeline)
 {
-    name_events(timeline, timeline->events);
+    name_events(timeline, timeline->events, NAMING_FULL);
     GString *out = g_string_new("{\"displayTimeUnit\": \"ns\",\n");
     json_emit(out, "\"otherData\": ", json_pack("{so}", "notes", json_texts(timeline->notes)), 0);
     g_string_append(out, ",\n\"traceEvents\": [");

@@ -118,7 +118,7 @@ static json_t *head_of(const struct timeline *timeline, uint64_t budget)
 
 GString *trace_to_json(struct timeline *timeline, uint64_t budget)
 {
-    name_events(timeline, timeline->events);
+    name_events(timeline, timeline->events, NAMING_FULL);
     GString *out = g_string_new(NULL);
     json_emit(out, "{", head_of(timeline, budget), JSON_EMBED);
     g_string_append(out, ",\n\"processes\": [");

@@ -140,7 +140,7 @@ void print_rankings(const struct sheet *sheet, const struct life *life)
         console_end_line(sheet->console);
         return;
     }
-    name_events(sheet->timeline, rows);
+    name_events(sheet->timeline, rows, NAMING_BRIEF);
     unsigned shown[EVENT_KINDS] = {0};
     for (unsigned i = 0; i < rows->len; i++) {
         const struct event *event = rows->pdata[i];

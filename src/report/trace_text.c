@@ -106,7 +106,7 @@ static void print_unfinished(const struct sheet *sheet, const struct life *life)
     unsigned count = unfinished->len;
     /* The latest are the innermost. */
     g_ptr_array_remove_range(unfinished, 0, count - MIN(count, MAX_UNFINISHED));
-    name_events(sheet->timeline, unfinished);
+    name_events(sheet->timeline, unfinished, NAMING_BRIEF);
     for (unsigned i = 0; i < unfinished->len; i++) {
         const struct event *event = unfinished->pdata[i];
         g_autofree char *what = describe_event(event, false);
