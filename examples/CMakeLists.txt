@@ -19,3 +19,10 @@ add_example(buffer "ONE.*TWO|TWO.*ONE" buffer.c one two)
 # A program that knows nothing of Onset, for scripts/run to preload the drop-in into.
 add_executable(example-deadlock ../tests/cases/two-statics-two-threads/main.cpp)
 target_link_libraries(example-deadlock PRIVATE -pthread)
+
+add_executable(example-order-bug order-bug/main.cpp order-bug/paths.cpp)
+if(TARGET onset-agent)
+  add_test(NAME example.order-bug COMMAND onset-cli check -- $<TARGET_FILE:example-order-bug>)
+  set_tests_properties(example.order-bug PROPERTIES
+    PASS_REGULAR_EXPRESSION "`data_dir` is read before it is initialized")
+endif()

@@ -7,7 +7,6 @@ enum {
     MAX_STACK_IN_ROUTINE = 32768,
     /* For each variable, beside those in its own initializer. The first ones tell the story. */
     MAX_RECORDS = 32,
-    MAX_RECORDS_OF_MERGED = 16,
 };
 
 /* Relaxed throughout: a stale value costs a record more, or a longer snapshot. */
@@ -45,12 +44,8 @@ void record_snapshot(enum record_kind kind, unsigned detail, uint64_t a,
     record_commit(record, kind);
 }
 
-static bool is_news(struct watched *variable, bool writes)
+static bool is_news(struct watched *variable, uintptr_t instruction, bool writes)
 {
-    static const struct watched *previous;
-    bool came_back = variable != previous;
-    previous = variable;
-
     uint32_t *last = writes ? &variable->write_epoch : &variable->read_epoch;
     bool first_in_epoch = *last != accesses_epoch();
     *last = accesses_epoch();
@@ -58,9 +53,14 @@ static bool is_news(struct watched *variable, bool writes)
         return first_in_epoch && variable->records++ < MAX_RECORDS;
     if (first_in_epoch && variable->own_records++ < MAX_RECORDS)
         return true;
-    /* Nothing marks where one file's part of a merged initializer ends. */
-    return variable->plan.flags & PLANNED_MERGED && came_back &&
-           variable->own_records++ < MAX_RECORDS_OF_MERGED;
+    if (!(variable->plan.flags & PLANNED_MERGED))
+        return false;
+    /* Nothing marks where one file's part of a merged initializer ends, so each instruction counts.
+     */
+    uint64_t bit = UINT64_C(1) << instruction % 61;
+    bool is_new = !(variable->instructions & bit);
+    variable->instructions |= bit;
+    return is_new;
 }
 
 bool accesses_note(const ucontext_t *context, uintptr_t start, uintptr_t end, unsigned flags)
@@ -73,7 +73,7 @@ bool accesses_note(const ucontext_t *context, uintptr_t start, uintptr_t end, un
         if (!variable->active)
             continue;
         any = true;
-        if (is_news(variable, flags & ACCESS_WRITE)) {
+        if (is_news(variable, CONTEXT_PC(context), flags & ACCESS_WRITE)) {
             uint64_t registers[SNAPSHOT_REGISTERS];
             context_registers(context, registers);
             record_snapshot(RECORD_ACCESS, flags,

@@ -19,6 +19,7 @@ struct watched {
     bool active;
     uint32_t read_epoch, write_epoch; /* when each was last recorded */
     uint32_t records, own_records;
+    uint64_t instructions; /* a filter of those that have been recorded */
 };
 
 struct region {

@@ -228,6 +228,8 @@ static const char *gap_of(struct scene *scene, const struct mapping *mapping)
     const struct binary *binary = model_binary(mapping->model);
     if (!binary)
         return mapping->model->problem;
+    if (binary->initializers->len > 0 && !g_hash_table_contains(scene->checker->batches, mapping))
+        return "it was loaded, and never initialized";
     if (scene_has_sanitizer(scene))
         return "it runs under a sanitizer, so only its waits and registrations were checked";
     if (binary->gaps & GAP_TOO_COMPLEX)
@@ -247,7 +249,10 @@ void modules_account_for(struct scene *scene)
     struct findings *findings = scene->checker->findings;
     for (unsigned i = 0; i < scene->process->mappings->len; i++) {
         const struct mapping *mapping = scene->process->mappings->pdata[i];
-        if (mapping_is_system(mapping) ||
+        /* A failed dlopen leaves nothing to examine. */
+        bool was_dropped = mapping->unloaded_at != NEVER &&
+                           !g_hash_table_contains(scene->checker->batches, mapping);
+        if (mapping_is_system(mapping) || was_dropped ||
             !findings_is_new(findings, "module %s", mapping->model->path))
             continue;
         struct examined *module = g_new(struct examined, 1);

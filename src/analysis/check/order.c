@@ -6,8 +6,8 @@
 #include "analysis/check/modules.h"
 #include "analysis/check/naming.h"
 #include "analysis/check/rules.h"
-#include "analysis/check/stacks.h"
 #include "analysis/check/words.h"
+#include "binary/definitions.h"
 #include "binary/names.h"
 
 #include <string.h>
@@ -18,29 +18,40 @@ static int priority_of(const struct routine *routine)
     return routine && routine->priority != NO_PRIORITY ? routine->priority : DEFAULT_PRIORITY;
 }
 
-/* The source file of a variable, as fully as it is known; or NULL. */
-static const char *file_of_variable(const struct subject *subject)
+/* The main source file of the unit that defines it, or NULL. */
+static const char *unit_of_variable(struct binary *binary, const struct variable *variable)
 {
-    struct binary *binary = subject->mapping->model->binary;
-    return binary->debug ? binary_variable_location(binary, subject->variable).file
-                         : subject->variable->file;
+    struct definition *definition =
+        binary->debug ? definitions_find(binary->debug, variable->range.start, 0, false) : NULL;
+    struct unit *unit = definition ? debug_info_unit_of(binary->debug, &definition->entry) : NULL;
+    return unit && !unit_is_merged(unit) ? dwarf_diename(&unit->contents) : NULL;
 }
 
 static const char *owner_source(const struct object *object)
 {
-    const char *file = object->is_merged ? file_of_variable(&object->subject) : NULL;
+    const char *file = object->is_merged ? unit_of_variable(object->subject.mapping->model->binary,
+                                                            object->subject.variable)
+                                         : NULL;
     return file ? base_name(file)
                 : routine_source(object->subject.mapping, object->subject.variable->initializer);
 }
 
-/* Link-time optimization merges all files' initializers, so there the statement must tell. */
+/* Link-time optimization merges all files' initializers, so there the statement must tell. GCC
+ * often leaves them without lines, and then only a call that constructs a variable does. */
 static const char *user_file(struct scene *scene, const struct object *object, struct span *user,
                              const struct record *access)
 {
-    g_autoptr(GArray) addresses = stack_unwind(scene, snapshot_of(scene, access));
-    uint64_t address = body_frame_of(scene, user, addresses).address;
-    struct binary *binary = object->subject.mapping->model->binary;
-    return address && binary->debug ? unit_path_of_statement(binary, address) : NULL;
+    struct model *model = object->subject.mapping->model;
+    struct body_frame body = body_frame_at(scene, user, access);
+    if (!body.address || !model->binary->debug)
+        return NULL;
+    const char *file = unit_path_of_statement(model->binary, body.address);
+    bool is_certain;
+    const struct variable *owner =
+        variable_at_statement(scene->checker, model, body.address, &is_certain);
+    return file || !owner || body.innermost || owner->site != body.address
+               ? file
+               : unit_of_variable(model->binary, owner);
 }
 
 static const char *user_source(struct scene *scene, const struct object *object, struct span *user)
@@ -64,7 +75,7 @@ static bool is_same_file(struct scene *scene, const struct object *object, struc
     const char *left = NULL;
     const char *right = NULL;
     if (other == own && object->is_merged && binary->debug) {
-        left = unit_path_of_statement(binary, object->subject.variable->site);
+        left = unit_of_variable(binary, object->subject.variable);
         right = user_file(scene, object, user, access);
     } else if (other && other != own) {
         left = binary->debug ? unit_path_of_statement(binary, own->address) : NULL;

@@ -77,6 +77,9 @@ static void add_variables(struct planner *planner, struct mapping *mapping,
             !variable->initializer || variable->macro || variable->thread_local ||
             variable_is_system(variable))
             continue;
+        /* Without debug information, that store may as well be an inlined setter's. */
+        if (variable->claim == CLAIM_CONSTANT && !binary->debug && !variable->guard)
+            continue;
         count++;
         add_object(planner,
                    (struct subject){mapping, variable,

@@ -7,7 +7,6 @@
  */
 #include "analysis/check/modules.h"
 #include "analysis/check/naming.h"
-#include "analysis/check/stacks.h"
 #include "analysis/check/words.h"
 #include "analysis/spans.h"
 #include "binary/names.h"
@@ -105,8 +104,9 @@ static bool comes_too_soon(struct scene *scene, const struct object *object,
     const struct variable *variable = object->subject.variable;
     struct model *model = object->subject.mapping->model;
     bool writes = access->detail & ACCESS_WRITE;
-    g_autoptr(GArray) addresses = stack_unwind(scene, snapshot_of(scene, access));
-    struct body_frame body = body_frame_of(scene, object->builder, addresses);
+    if (!model->binary->symbols.complete)
+        return false; /* its neighbours are unknown */
+    struct body_frame body = body_frame_at(scene, object->builder, access);
     if (!body.address || body.address == variable->site)
         return false;
 

@@ -137,6 +137,17 @@ struct body_frame body_frame_of(struct scene *scene, const struct span *initiali
     return (struct body_frame){0};
 }
 
+struct body_frame body_frame_at(struct scene *scene, const struct span *initializer,
+                                const struct record *access)
+{
+    struct snapshot snapshot = snapshot_of(scene, access);
+    g_autoptr(GArray) innermost = g_array_new(false, false, sizeof(uint64_t));
+    g_array_append_val(innermost, snapshot.registers[SNAPSHOT_PC]);
+    struct body_frame frame = body_frame_of(scene, initializer, innermost);
+    g_autoptr(GArray) addresses = frame.address ? NULL : stack_unwind(scene, snapshot);
+    return addresses ? body_frame_of(scene, initializer, addresses) : frame;
+}
+
 struct subject initializer_subject(struct scene *scene, const struct span *initializer,
                                    const GArray *addresses)
 {

@@ -34,6 +34,10 @@ struct body_frame {
 struct body_frame body_frame_of(struct scene *scene, const struct span *initializer,
                                 const GArray *addresses);
 
+/* The same for an access, which is unwound only if need be. */
+struct body_frame body_frame_at(struct scene *scene, const struct span *initializer,
+                                const struct record *access);
+
 /* The variable that the initializer was working on, or one with no mapping. */
 struct subject initializer_subject(struct scene *scene, const struct span *initializer,
                                    const GArray *addresses);
