@@ -63,7 +63,6 @@ target_sources(onset-core PRIVATE
   src/report/check_sarif.c
   src/report/check_text.c
   src/report/html.c
-  src/report/json.c
   src/report/trace_chrome.c
   src/report/trace_html.c
   src/report/trace_json.c

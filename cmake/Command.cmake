@@ -67,6 +67,7 @@ add_library(onset-core STATIC
   src/binary/variables.c
   src/binary/x86.c
   src/report/gate_text.c
+  src/report/json.c
   src/report/output.c
   src/report/scan_json.c
   src/report/scan_lists.c

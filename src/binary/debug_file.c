@@ -66,3 +66,13 @@ struct image *debug_file_find(const struct image *image, const char *path,
     }
     return NULL;
 }
+
+GPtrArray *debug_file_directories(char *const *chosen)
+{
+    GPtrArray *directories = g_ptr_array_new();
+    for (size_t i = 0; chosen && chosen[i]; i++)
+        g_ptr_array_add(directories, chosen[i]);
+    g_ptr_array_add(directories, (char *)"/usr/lib/debug");
+    g_ptr_array_add(directories, NULL);
+    return directories;
+}

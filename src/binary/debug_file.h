@@ -11,4 +11,7 @@ char *debug_file_build_id(const struct image *image);
 struct image *debug_file_find(const struct image *image, const char *path,
                               const char *const *directories, char **found);
 
+/* The user's directories, if any, then the system's, then NULL. Free the array. */
+GPtrArray *debug_file_directories(char *const *chosen);
+
 #endif

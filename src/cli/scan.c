@@ -1,3 +1,4 @@
+#include "binary/debug_file.h"
 #include "binary/error.h"
 #include "cli/commands.h"
 #include "report/scan_report.h"
@@ -193,12 +194,7 @@ static int report(const struct options *options, const struct scan *scan,
 
 static int run(const struct options *options, const struct baseline *accepted)
 {
-    g_autoptr(GPtrArray) directories = g_ptr_array_new();
-    for (size_t i = 0; options->debug_directories && options->debug_directories[i]; i++)
-        g_ptr_array_add(directories, options->debug_directories[i]);
-    g_ptr_array_add(directories, (char *)"/usr/lib/debug");
-    g_ptr_array_add(directories, NULL);
-
+    g_autoptr(GPtrArray) directories = debug_file_directories(options->debug_directories);
     struct scan scan;
     scan_init(&scan, (const char *const *)directories->pdata);
     for (size_t i = 0; options->files[i]; i++)

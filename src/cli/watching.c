@@ -1,5 +1,6 @@
 #include "cli/watching.h"
 
+#include "binary/debug_file.h"
 #include "binary/error.h"
 #include "launch/signals.h"
 #include "report/output.h"
@@ -100,11 +101,7 @@ bool watching_check_outputs(const char *const *paths, size_t count, const char *
 
 struct models *watching_models(char *const *directories)
 {
-    GPtrArray *all = g_ptr_array_new();
-    for (size_t i = 0; directories && directories[i]; i++)
-        g_ptr_array_add(all, directories[i]);
-    g_ptr_array_add(all, (char *)"/usr/lib/debug");
-    g_ptr_array_add(all, NULL);
+    GPtrArray *all = debug_file_directories(directories);
     return models_new((const char *const *)g_ptr_array_free(all, false));
 }
 
