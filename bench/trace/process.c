@@ -55,7 +55,7 @@ int main(int argc, char **argv)
     FILE *results = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "w");
     dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
     for (long round = strtol(argv[1], NULL, 10); round > 0; round--) {
-        uint64_t ticks[WAYS];
+        uint64_t ticks[WAYS] = {0};
         double ns_per_tick = 0;
         /* Each way takes its turn at going first. */
         for (long turn = round; turn < round + WAYS; turn++)

@@ -177,7 +177,7 @@ bool log_open(const char *path, char *const *arguments)
         log_begin(0, (uint64_t)identity->process, (uint64_t)SYSTEM_CALL(getppid), size);
     if (!record)
         return false;
-    memcpy(record_data(record), arguments[0], size);
+    memcpy(record_data(record), size ? arguments[0] : "", size);
     record_commit(record, RECORD_IMAGE);
     return true;
 }

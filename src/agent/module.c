@@ -117,6 +117,8 @@ static struct dynamic_symbols dynamic_symbols_of(const struct module *module)
                                     module_dynamic_pointer(module, DT_STRTAB),
                                     module_dynamic_pointer(module, DT_GNU_HASH), 0};
     const uint32_t *old_hash = module_dynamic_pointer(module, DT_HASH);
+    if (!table.symbols || !table.names)
+        return (struct dynamic_symbols){0};
     table.unhashed = table.hash ? table.hash->first_hashed : old_hash ? old_hash[1] : 0;
     return table;
 }

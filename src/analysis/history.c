@@ -119,6 +119,21 @@ static void read_exec(struct history *history, const struct record *record)
     g_hash_table_insert(history->execs, pid, exec);
 }
 
+/* The last that was loaded up to `place`. All that were mapped then are along its `older`. */
+static struct mapping *newest_mapping(const struct process *process, uint64_t place)
+{
+    struct mapping *const *mappings = (struct mapping *const *)process->mappings->pdata;
+    unsigned low = 0, high = process->mappings->len;
+    while (low < high) {
+        unsigned middle = low + (high - low) / 2;
+        if (mappings[middle]->loaded_at <= place)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low > 0 ? mappings[low - 1] : NULL;
+}
+
 static void read_module(struct history *history, struct process *process,
                         const struct record *record)
 {
@@ -133,14 +148,17 @@ static void read_module(struct history *history, struct process *process,
         .flags = record->detail,
         .by_dlopen = process->parent || process->spans->len > 0 || process->main,
     };
+    mapping->older = newest_mapping(process, NEVER);
+    while (mapping->older && mapping->older->unloaded_at != NEVER)
+        mapping->older = mapping->older->older;
     g_ptr_array_add(process->mappings, mapping);
 }
 
 static void read_unload(struct history *history, struct process *process,
                         const struct record *record)
 {
-    for (unsigned i = process->mappings->len; i-- > 0;) {
-        struct mapping *mapping = process->mappings->pdata[i];
+    for (struct mapping *mapping = newest_mapping(process, NEVER); mapping;
+         mapping = mapping->older) {
         if (mapping->bias == record->a && mapping->unloaded_at == NEVER) {
             mapping->unloaded_at = history_place(history, record);
             return;
@@ -294,8 +312,8 @@ static bool was_mapped(const struct mapping *mapping, uint64_t place)
 struct mapping *process_mapping_at(const struct process *process, uint64_t address, uint64_t place)
 {
     for (; process; place = MIN(place, process->forked_at), process = process->parent) {
-        for (unsigned i = process->mappings->len; i-- > 0;) {
-            struct mapping *mapping = process->mappings->pdata[i];
+        for (struct mapping *mapping = newest_mapping(process, place); mapping;
+             mapping = mapping->older) {
             if (address >= mapping->bias && address < mapping->end && was_mapped(mapping, place))
                 return mapping;
         }

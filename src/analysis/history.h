@@ -15,6 +15,7 @@ struct mapping {
     uint64_t loaded_at, unloaded_at; /* places */
     unsigned flags;                  /* enum module_flag */
     bool by_dlopen;
+    struct mapping *older; /* the newest that was still loaded when this one was */
 };
 
 enum span_kind {

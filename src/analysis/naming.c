@@ -32,13 +32,31 @@ static struct spot spot_in(const struct mapping *mapping, uint64_t address)
     return (struct spot){model_outline(mapping->model), address - mapping->bias};
 }
 
+/* Only the code shows the statics that the agent cannot. */
+static void examine(struct timeline *timeline, struct binary *binary)
+{
+    if (binary->examined)
+        return;
+    binary_examine(binary);
+    unsigned unguarded = 0;
+    for (unsigned i = 0; i < binary->variables->len; i++) {
+        const struct variable *variable = binary->variables->pdata[i];
+        unguarded += variable->init == INIT_FIRST_USE_UNSAFE && !variable->uncertain;
+    }
+    if (unguarded > 0)
+        g_ptr_array_add(timeline->notes,
+                        g_strdup_printf("%s: the first uses of statics without thread safety are "
+                                        "not seen, and it has %u",
+                                        base_name(binary->path), unguarded));
+}
+
 static struct spot spot_of(const struct namer *namer, const struct span *span, uint64_t address)
 {
     uint64_t place = history_place(namer->timeline->history, span->begin);
     struct spot spot = spot_in(process_mapping_at(span->process, address, place), address);
     /* In a stripped file, the code of other functions says next to nothing about this one. */
     if (spot.binary && (namer->in_full || spot.binary->symbols.complete || spot.binary->debug))
-        binary_examine(spot.binary);
+        examine(namer->timeline, spot.binary);
     return spot;
 }
 

@@ -78,8 +78,8 @@ void run_answer(struct run *run, struct record *request, const void *data, size_
 static void answer_exec(struct launcher *launcher, struct record *request)
 {
     /* Three strings, whatever the request holds. */
-    g_autofree char *path =
-        memcpy(g_malloc0(request->size + 3), record_data(request), request->size);
+    g_autoptr(GString) strings = g_string_new_len(record_data(request), request->size);
+    const char *path = g_string_append_len(strings, "\0\0", 2)->str;
     const char *preload = path + strlen(path) + 1;
     const struct program *program =
         follower_inspect(&launcher->follower, path, preload, preload + strlen(preload) + 1);

@@ -8,7 +8,7 @@
 #define HTML_EMBED(name, file)                                                    \
     __asm__(".pushsection .rodata\n.globl " #name "\n.hidden " #name "\n" #name   \
             ": .incbin \"" ONSET_HTML_DIR "/" file "\"\n.byte 0\n.popsection\n"); \
-    extern const char name[]
+    extern const char(name)[]
 
 struct html_page {
     const char *title;                 /* any bytes */

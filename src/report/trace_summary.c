@@ -101,7 +101,7 @@ static void print_waits(const struct sheet *sheet, const GPtrArray *waits)
     console_print(sheet->console, STYLE_WARNING, "%*sthread %u waited %s", FIGURES + 2, "",
                   longest->thread, format_time(longest->cost.wall).text);
     if (waits->len > 1)
-        console_print(sheet->console, STYLE_WARNING, ", and %u more less long", waits->len - 1);
+        console_print(sheet->console, STYLE_WARNING, ", the longest of %u waits", waits->len);
     console_end_line(sheet->console);
 }
 

@@ -137,6 +137,10 @@ class FirstUses(Case):
         self.assertEqual([use["outcome"] for use in trace.all("first-use", "get()::value")],
                          ["failed", "done"])
 
+    def test_statics_without_thread_safety_are_owned_up_to(self):
+        trace = self.trace(self.program("int main() { static Slow bare(0, 0); }", "-fno-threadsafe-statics"))
+        self.assertRegex(trace.text, "note: program: .*without thread safety.* 1")
+
     def test_onset_variables_even_when_stripped(self):
         source = """
             #include <onset/onset.h>
@@ -186,6 +190,23 @@ class Teardown(Case):
         self.assertEqual({(event["module"], event["phase"]) for event in story}, {(str(plugin), "main")})
         self.assertNotIn(trace.processes[0]["pid"], {event["thread"] for event in story})
         self.assert_slept(destroyed[1]["self_ns"], 4)
+
+    def test_plugins_that_take_each_others_places(self):
+        for name in "abc":
+            self.library(f"static Slow in_{name}(0, 0);", f"{name}.so")
+        trace = self.trace(self.program("""
+            int main() {
+                void *open[3] = {};
+                for (unsigned i = 0, seed = 7; i < 200; i++) {
+                    int which = rand_r(&seed) % 3;
+                    char path[] = {'.', '/', char('a' + which), '.', 's', 'o', 0};
+                    printf("%s in_%c\\n", open[which] ? "destructor" : "initializer", 'a' + which);
+                    open[which] = open[which] ? (dlclose(open[which]), nullptr) : dlopen(path, RTLD_NOW);
+                }
+            }"""))
+        told = [f"{event['kind']} {name}" for event in trace.events if event["phase"] == "main"
+                for name in event.get("variables", [event["name"]]) if name.startswith("in_")]
+        self.assertEqual(told, trace.stdout.splitlines())
 
     def test_dlopen_inside_an_initializer(self):
         self.library("Slow plugged(30, 0);", "plugin.so")

@@ -7,7 +7,7 @@ function choose(event, {reveal}) {
   byId("details").replaceChildren(
     element("div", {}, swatch(event.kind), element("b", {}, event.name), by),
     element("div", {}, describeCost(event)),
-    element("div", {className: "faint"}, [event.source, event.module].filter(Boolean).join(" in ")));
+    element("div", {className: "faint"}, [describeSource(event), event.module].filter(Boolean).join(" in ")));
   if (reveal) table.reveal(event);
   else timeline.fit(event);
   table.draw();
@@ -31,7 +31,7 @@ function showNotes() {
     note(report.within_budget ? "good" : "bad",
          `Start-up took ${formatTime(report.startup_ns)}, and may take ${formatTime(report.budget_ns)}.`);
   for (const event of events.filter(({outcome}) => outcome === "running").slice(-20))
-    note("bad", `Still running: ${event.kind} ${event.name} in ${event.library}`);
+    note("bad", `Still running: ${event.kind} ${event.name} ${event.source} in ${event.library}`);
   for (const text of report.notes) note("warning", `Note: ${text}`);
 }
 

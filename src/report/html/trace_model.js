@@ -1,12 +1,15 @@
 // What the timeline and the table share.
 
 const KINDS = ["initializer", "first-use", "destructor", "wait", "load"];
+const describeSource = (event, shorten = String) =>
+  [shorten(formatPlace(event)), event.variables?.join(", ")].filter(Boolean).join(": ");
+
 const events = [...report.events, ...report.waits, ...report.loads];
 events.sort((one, other) => one.start_ns - other.start_ns);
 for (const event of events) {
   event.library = baseName(event.module);
-  event.source = [formatPlace(event), event.variables?.join(", ")].filter(Boolean).join(": ");
-  event.words = `${event.name} ${event.source} ${event.module} ${event.function ?? ""}`.toLowerCase();
+  event.source = describeSource(event, baseName);
+  event.words = [event.name, describeSource(event), event.module, event.function].join(" ").toLowerCase();
   event.matches = true;
 }
 let chosen = null;
@@ -22,7 +25,7 @@ function formatTime(ns) {
 function describeCost(event) {
   const parts = [event.kind, `wall ${formatTime(event.duration_ns)}`,
                  `self ${formatTime(event.self_ns)}`];
-  if (event.page_faults !== null) parts.push(`${formatCount(event.page_faults)} page faults`);
+  if (event.page_faults !== null) parts.push(`page faults ${formatCount(event.page_faults)}`);
   parts.push(`thread ${event.thread}`);
   if (event.holder) parts.push(`held by thread ${event.holder}`);
   for (const waiter of event.waiters ?? [])
