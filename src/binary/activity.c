@@ -160,6 +160,7 @@ static void observe_registration(struct collector *collector, const struct effec
         return;
     if (variable) {
         struct touch *touch = touch_for(collector, variable);
+        variable->destructor_stub = stub ? function->address : variable->destructor_stub;
         if (touch->registered_at)
             return;
         /* A class without members has nothing to store, but its constructor can still do work. */

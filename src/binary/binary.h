@@ -30,6 +30,7 @@ struct variable {
     uint64_t guard;                /* its address, or 0 */
     uint64_t site;                 /* an instruction that initializes it, or 0 */
     uint64_t stub;                 /* the function without arguments that destroys it, or 0 */
+    uint64_t destructor_stub;      /* a function that destroys it and takes no argument, or 0 */
     struct routine *initializer;
     const char *macro; /* the Onset macro that made it, or NULL */
     enum scope scope;

@@ -50,20 +50,38 @@ static uint64_t control_bits(unsigned slot, uint64_t size)
     return UINT64_C(1) << 2 * slot | (3 | length << 2) << (16 + 4 * slot);
 }
 
-/* Each variable's first word, then each one's second, for as long as there are registers. */
+/* Of uint64_t: the offsets of the words to watch, the best first. One that is not zero has been in
+ * use, and so is the likelier to be used again. */
+static GArray *rank_words(pid_t thread, struct range range)
+{
+    enum { MAX_WORDS = 512 };
+    uint64_t words[MAX_WORDS] = {0};
+    size_t count = MIN((range.size + WORD - 1) / WORD, MAX_WORDS);
+    live_read(thread, range.start, words, MIN(range.size, sizeof words));
+    GArray *offsets = g_array_new(false, false, sizeof(uint64_t));
+    for (int wants_zero = false; wants_zero <= true; wants_zero++)
+        for (uint64_t offset = 0; offset < count * WORD && offsets->len < SLOTS; offset += WORD)
+            if ((words[offset / WORD] == 0) == wants_zero)
+                g_array_append_val(offsets, offset);
+    return offsets;
+}
+
+/* Each variable's best word, then each one's second best, for as long as there are registers. */
 static bool arm(pid_t thread, struct watched_thread *watched)
 {
     bool armed = set_register(thread, CONTROL, 0);
     uint64_t control = 0;
     unsigned slot = 0;
-    for (uint64_t offset = 0; offset < (uint64_t)SLOTS * WORD; offset += WORD) {
+    for (unsigned rank = 0; rank < SLOTS; rank++) {
         for (unsigned i = 0; i < watched->dead->len && slot < SLOTS; i++) {
             struct range range = g_array_index(watched->dead, struct subject, i).range;
-            uint64_t size = WORD;
-            while (size > 0 && (offset + size > range.size || (range.start + offset) % size != 0))
-                size /= 2;
-            if (size == 0)
+            g_autoptr(GArray) offsets = rank_words(thread, range);
+            if (rank >= offsets->len)
                 continue;
+            uint64_t offset = g_array_index(offsets, uint64_t, rank);
+            uint64_t size = WORD;
+            while (offset + size > range.size || (range.start + offset) % size != 0)
+                size /= 2;
             armed &= set_register(thread, slot, range.start + offset);
             control |= control_bits(slot, size);
             watched->owners[slot++] = i;

@@ -6,7 +6,6 @@
 #include "analysis/check/words.h"
 #include "analysis/spans.h"
 #include "binary/names.h"
-#include "binary/probe.h"
 
 #include <string.h>
 
@@ -28,12 +27,10 @@ static struct subject destroyed_by_stub(struct scene *scene, const struct record
 {
     struct mapping *mapping =
         process_mapping_at(scene->process, record->a, scene_place(scene, record));
-    struct binary *binary = mapping_binary(mapping);
-    const struct callee *stub =
-        binary ? code_callee(&binary->code, record->a - mapping->bias) : NULL;
-    struct variable *variable = stub && stub->role == ROLE_DESTRUCTOR_STUB
-                                    ? probe_destructor_stub(binary, stub, NULL)
-                                    : NULL;
+    struct variable *variable =
+        mapping_binary(mapping)
+            ? variable_by_stub(scene->checker, mapping->model, record->a - mapping->bias)
+            : NULL;
     if (!variable)
         return (struct subject){0};
     return (struct subject){
