@@ -2,11 +2,13 @@ cmake_minimum_required(VERSION 3.21)
 project(Onset VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Safe statics for C, and drop-in guards for C++")
 
-option(ONSET_BUILD_COMMAND "Build the onset command, which needs libraries" ${PROJECT_IS_TOP_LEVEL})
+string(COMPARE EQUAL "${PROJECT_IS_TOP_LEVEL} ${CMAKE_SYSTEM_NAME} ${CMAKE_CROSSCOMPILING}"
+       "ON Linux FALSE" builds_everything)
+option(ONSET_BUILD_COMMAND "Build the onset command, which needs libraries" ${builds_everything})
 option(ONSET_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
-  option(BUILD_TESTING "Build the tests, examples and benchmarks" ON)
+  option(BUILD_TESTING "Build the tests, examples and benchmarks" ${builds_everything})
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)

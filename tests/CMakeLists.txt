@@ -1,4 +1,5 @@
 add_subdirectory(runtime)
+add_subdirectory(targets)
 
 if(TARGET Onset::cli)
   add_subdirectory(scan)

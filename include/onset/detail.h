@@ -5,27 +5,14 @@
 #ifndef ONSET_DETAIL_H
 #define ONSET_DETAIL_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include <onset/target.h>
 
-#define ONSET_API_ __attribute__((__visibility__("default")))
 #define ONSET_MUST_USE_ __attribute__((__warn_unused_result__))
-#define ONSET_INLINE_ __attribute__((__unused__)) static inline
 #define ONSET_LIKELY_(condition) __builtin_expect(!!(condition), 1)
 #define ONSET_UNLIKELY_(condition) __builtin_expect(!!(condition), 0)
 
 /* How reports name a variable: "table (parse.c:12)". */
 #define ONSET_LABEL_(name) name " (" __FILE__ ":" ONSET_QUOTE_VALUE_(__LINE__) ")"
-#define ONSET_QUOTE_VALUE_(macro) ONSET_QUOTE_(macro)
-#define ONSET_QUOTE_(text) #text
-
-/* The largest page that a kernel for this CPU may use. */
-#if defined(__x86_64__) || defined(__i386__) || defined(__arm__) || defined(__riscv)
-#define ONSET_PAGE_SIZE_ 4096
-#else
-#define ONSET_PAGE_SIZE_ 65536
-#endif
 
 /* ---- What C and C++ spell differently ---- */
 
@@ -98,7 +85,7 @@ enum { ONSET_ONCE_DONE_ = 1 };
 /* Something to do at exit, dlclose or thread exit. */
 struct onset_cleanup_ {
     void (*run)(struct onset_cleanup_ *cleanup);
-    void *module; /* where its code and data live */
+    void *module; /* see ONSET_MODULE_ */
     struct onset_cleanup_ *older;
 };
 
@@ -129,9 +116,6 @@ struct onset_variable_ {
     void *module;
 };
 
-/* Identifies the executable or library that holds the reference, as it does for C++ statics. */
-extern void *onset_module_ __asm__("__dso_handle") __attribute__((__visibility__("hidden")));
-
 ONSET_API_ int onset_once_run_(struct onset_once_ *once, int (*init)(void *), void *arg,
                                const char *label);
 ONSET_API_ bool onset_once_claim_(struct onset_once_ *once, const char *label);
@@ -142,14 +126,14 @@ ONSET_API_ void onset_variable_reset_(onset_describe_fn_ *describe);
 ONSET_INLINE_ bool onset_once_is_done_(const struct onset_once_ *once)
 {
     /* Acquire: pairs with the release in onset_guard_publish. */
-    return __atomic_load_n(&once->word, __ATOMIC_ACQUIRE) == ONSET_ONCE_DONE_;
+    return ONSET_ACQUIRE_(once->word) == ONSET_ONCE_DONE_;
 }
 
 /* A static guard cannot hold garbage, so it gets the compiler's own, slightly cheaper, test. */
 ONSET_INLINE_ bool onset_static_is_done_(const struct onset_once_ *once)
 {
     /* Acquire: pairs with the release in onset_guard_publish. */
-    return (__atomic_load_n(&once->word, __ATOMIC_ACQUIRE) & 0xffU) != 0;
+    return (ONSET_ACQUIRE_(once->word) & 0xffU) != 0;
 }
 
 #ifdef __cplusplus
@@ -183,31 +167,67 @@ ONSET_INLINE_ bool onset_static_is_done_(const struct onset_once_ *once)
 /* Acquire: pairs with the release in bring_to_life. */
 #define ONSET_DECLARE_(linkage, attributes, T, name) \
     linkage attributes void *onset_ready_##name;     \
-    ONSET_ACCESSOR_(linkage, attributes, T, name,    \
-                    __atomic_load_n(&onset_ready_##name, __ATOMIC_ACQUIRE))
+    ONSET_ACCESSOR_(linkage, attributes, T, name, ONSET_ACQUIRE_(onset_ready_##name))
 
 #define ONSET_DECLARE_THREAD_LOCAL_(linkage, attributes, T, name) \
-    linkage attributes __thread void *onset_ready_##name;         \
-    ONSET_ACCESSOR_(linkage, attributes, T, name, onset_ready_##name)
+    ONSET_DECLARE_OWN_READY_##linkage(attributes, name)           \
+        ONSET_ACCESSOR_(linkage, attributes, T, name, ONSET_LOAD_OWN_READY_##linkage(name))
 
-#define ONSET_ACCESSOR_(linkage, attributes, T, name, load)             \
-    linkage attributes onset_describe_fn_ onset_describe_##name;        \
-    ONSET_INLINE_ __typeof__(T) *name(void)                             \
-    {                                                                   \
-        void *onset_object_ = load;                                     \
-        if (ONSET_UNLIKELY_(!onset_object_))                            \
-            onset_object_ = onset_variable_use_(onset_describe_##name); \
-        return ONSET_CAST_(__typeof__(T) *, onset_object_);             \
-    }                                                                   \
+#define ONSET_ACCESSOR_(linkage, attributes, T, name, load)                               \
+    linkage attributes onset_describe_fn_ onset_describe_##name;                          \
+    ONSET_DECLARE_USE_##linkage(attributes, name) ONSET_INLINE_ __typeof__(T) *name(void) \
+    {                                                                                     \
+        void *onset_object_ = load;                                                       \
+        if (ONSET_UNLIKELY_(!onset_object_))                                              \
+            onset_object_ = ONSET_USE_##linkage(name);                                    \
+        return ONSET_CAST_(__typeof__(T) *, onset_object_);                               \
+    }                                                                                     \
     ONSET_ASSERT_(1, "takes the semicolon")
 
-/* A file-private variable's declaration has already defined its ready pointer. */
-#define ONSET_READY_static(thread, name)
-#define ONSET_READY_(thread, name) thread void *onset_ready_##name;
+/* A file-private variable is defined by its declaration, and needs nothing to be shared. */
+#define ONSET_DECLARE_OWN_READY_static(attributes, name) \
+    static ONSET_THREAD_ void *onset_ready_##name;
+#define ONSET_LOAD_OWN_READY_static(name) ONSET_OWN_(onset_ready_##name)
+#define ONSET_DECLARE_USE_static(attributes, name)
+#define ONSET_USE_static(name) onset_variable_use_(onset_describe_##name)
+#define ONSET_READY_static(thread, own, name)
+
+#ifdef _WIN32
+
+/* Each module has its own thread-local storage, exit handlers and copy of the library. So the
+   first use of a shared variable, and each use of a shared thread-local, calls its own module. */
+#define ONSET_DECLARE_OWN_READY_extern(attributes, name)
+#define ONSET_LOAD_OWN_READY_extern(name) ONSET_NULL_
+#define ONSET_DECLARE_USE_extern(attributes, name) extern attributes void *onset_use_##name(void);
+#define ONSET_USE_extern(name) onset_use_##name()
+#define ONSET_READY_(thread, own, name)                                \
+    thread void *onset_ready_##name;                                   \
+    void *onset_use_##name(void)                                       \
+    {                                                                  \
+        void *onset_object_ = ONSET_ACQUIRE_(own(onset_ready_##name)); \
+        return onset_object_ ? onset_object_ : ONSET_USE_static(name); \
+    }
+
+#else
+
+#define ONSET_DECLARE_OWN_READY_extern(attributes, name) \
+    extern attributes __thread void *onset_ready_##name;
+#define ONSET_LOAD_OWN_READY_extern ONSET_LOAD_OWN_READY_static
+#define ONSET_DECLARE_USE_extern ONSET_DECLARE_USE_static
+#define ONSET_USE_extern ONSET_USE_static
+#define ONSET_READY_(thread, own, name) thread void *onset_ready_##name;
+
+#endif
+
+#define ONSET_SAME_(variable) (variable)
+
+#define ONSET_DEFINE_FOR_ALL_(linkage, KIND, T, name, object, init, fini)                       \
+    ONSET_DEFINE_(linkage, , ONSET_SAME_, KIND, T, name, &(object), sizeof(__typeof__(object)), \
+                  init, fini)
 
 #define ONSET_DEFINE_LAZY_(linkage, T, name, init, fini) \
     static __typeof__(T) onset_lazy_##name;              \
-    ONSET_DEFINE_(linkage, , ONSET_KIND_PLAIN_, T, name, onset_lazy_##name, init, fini)
+    ONSET_DEFINE_FOR_ALL_(linkage, ONSET_KIND_PLAIN_, T, name, onset_lazy_##name, init, fini)
 
 #define ONSET_DEFINE_GLOBAL_(linkage, T, name, init, fini)                \
     static __typeof__(T) onset_global_##name;                             \
@@ -215,24 +235,29 @@ ONSET_INLINE_ bool onset_static_is_done_(const struct onset_once_ *once)
     {                                                                     \
         onset_variable_start_(onset_describe_##name);                     \
     }                                                                     \
-    ONSET_DEFINE_(linkage, , ONSET_KIND_PLAIN_, T, name, onset_global_##name, init, fini)
+    ONSET_DEFINE_FOR_ALL_(linkage, ONSET_KIND_PLAIN_, T, name, onset_global_##name, init, fini)
 
 /* The alignment also rounds the size up, so that nothing else shares the pages. */
 #define ONSET_DEFINE_CONST_(linkage, T, name, init)                                      \
+    ONSET_ASSERT_(ONSET_HAS_PAGES_,                                                      \
+                  #name ": ONSET_CONST needs page protection, which this target lacks"); \
     ONSET_ASSERT_(ONSET_IS_CONST_(T, name), #name ": it was not declared as read-only"); \
     static struct __attribute__((__aligned__(ONSET_PAGE_SIZE_))) onset_pages_##name {    \
         __typeof__(T) value;                                                             \
     } onset_const_##name;                                                                \
-    ONSET_DEFINE_(linkage, , ONSET_KIND_CONST_, T, name, onset_const_##name, init, ONSET_NULL_)
+    ONSET_DEFINE_FOR_ALL_(linkage, ONSET_KIND_CONST_, T, name, onset_const_##name, init, \
+                          ONSET_NULL_)
 
-#define ONSET_DEFINE_THREAD_LOCAL_(linkage, T, name, init, fini)                                   \
-    static __thread __typeof__(T) onset_thread_local_##name;                                       \
-    ONSET_DEFINE_(linkage, __thread, ONSET_KIND_THREAD_LOCAL_, T, name, onset_thread_local_##name, \
-                  init, fini)
+#define ONSET_DEFINE_THREAD_LOCAL_(linkage, T, name, init, fini)                                \
+    ONSET_OWN_STORAGE_(T, onset_thread_local_##name);                                           \
+    ONSET_DEFINE_(linkage, ONSET_THREAD_, ONSET_OWN_, ONSET_KIND_THREAD_LOCAL_, T, name,        \
+                  ONSET_OWN_OBJECT_(T, onset_thread_local_##name), sizeof(__typeof__(T)), init, \
+                  fini)
 
 /* The thunks spare the library a call through the wrong function type. */
-#define ONSET_DEFINE_(linkage, thread, KIND, T, name, object, INIT, FINI)                        \
-    ONSET_READY_##linkage(thread, name) static thread struct onset_life_ onset_life_##name;      \
+#define ONSET_DEFINE_(linkage, thread, own, KIND, T, name, STORAGE, SIZE, INIT, FINI)            \
+    ONSET_READY_##linkage(thread, own, name) static thread struct onset_life_ onset_life_##name; \
+    ONSET_DEFINE_MODULE_(name, own(onset_life_##name).cleanup)                                   \
     ONSET_INLINE_ int onset_init_##name(void *onset_object_)                                     \
     {                                                                                            \
         int (*onset_call_)(__typeof__(T) *) = INIT;                                              \
@@ -248,13 +273,13 @@ ONSET_INLINE_ bool onset_static_is_done_(const struct onset_once_ *once)
     {                                                                                            \
         onset_out_->label = ONSET_LABEL_(#name);                                                 \
         onset_out_->kind = KIND;                                                                 \
-        onset_out_->life = &onset_life_##name;                                                   \
-        onset_out_->ready = &onset_ready_##name;                                                 \
-        onset_out_->storage = &(object);                                                         \
-        onset_out_->size = sizeof(__typeof__(object));                                           \
+        onset_out_->life = &own(onset_life_##name);                                              \
+        onset_out_->ready = &own(onset_ready_##name);                                            \
+        onset_out_->storage = STORAGE;                                                           \
+        onset_out_->size = SIZE;                                                                 \
         onset_out_->init = onset_init_##name;                                                    \
         onset_out_->fini = ONSET_IF_FINI_(__typeof__(T), FINI, onset_fini_##name);               \
-        onset_out_->module = &onset_module_;                                                     \
+        onset_out_->module = ONSET_MODULE_(name);                                                \
     }                                                                                            \
     ONSET_ASSERT_(ONSET_IS_DECLARED_(T, name), #name ": the type differs from the declaration"); \
     ONSET_ASSERT_(ONSET_IS_PLAIN_(T), #name ": the type has a constructor or a destructor");     \

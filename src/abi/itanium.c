@@ -23,16 +23,16 @@ ABI_FUNCTION int __cxa_guard_acquire(onset_once_t *guard);
 ABI_FUNCTION void __cxa_guard_release(onset_once_t *guard);
 ABI_FUNCTION void __cxa_guard_abort(onset_once_t *guard);
 
-ONSET_API_ __attribute__((weak)) void std_terminate(void) __asm__("_ZSt9terminatev");
-
-static void terminate(void)
-{
-    if (std_terminate)
-        std_terminate();
-}
+/* PE has no weak imports. There, whatever has guards has a C++ library too. */
+#ifndef _WIN32
+ONSET_API_
+    __attribute__((weak))
+#endif
+    void
+    std_terminate(void) __asm__(ONSET_SYMBOL_("_ZSt9terminatev"));
 
 static const struct onset_language language_cxx = {
-    .terminate = terminate,
+    .terminate = std_terminate,
     .has_foreign_owners = true,
 };
 

@@ -21,9 +21,9 @@ size_t onset_claims_reserve(struct onset_thread *self)
 {
     size_t depth = onset_claims_trim(self);
     if (depth == ONSET_MAX_CLAIMS)
-        onset_report_fatal("one thread is inside more than a million initializers");
+        onset_report_fatal(ONSET_TOO_MANY_CLAIMS);
 
-    if (depth >= ONSET_INLINE_CLAIMS && !self->deep_claims) {
+    if (!onset_claims_is_inline(depth) && !self->deep_claims) {
         struct onset_claim *deep = onset_port_reserve(ONSET_MAX_CLAIMS * sizeof *deep);
         if (!deep)
             onset_report_fatal("no memory to record nested initializers");

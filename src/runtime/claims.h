@@ -14,9 +14,14 @@
 
 #include "thread.h"
 
+static inline bool onset_claims_is_inline(size_t index)
+{
+    return ONSET_MAX_CLAIMS <= ONSET_INLINE_CLAIMS || index < ONSET_INLINE_CLAIMS;
+}
+
 static inline struct onset_claim *onset_claims_at(struct onset_thread *thread, size_t index)
 {
-    if (index < ONSET_INLINE_CLAIMS)
+    if (onset_claims_is_inline(index))
         return &thread->claims[index];
     /* Relaxed: written once, before the release of any depth that covers `index`. */
     return &__atomic_load_n(&thread->deep_claims, __ATOMIC_RELAXED)[index - ONSET_INLINE_CLAIMS];
@@ -41,7 +46,7 @@ static inline onset_once_t *onset_claims_guard(struct onset_thread *thread, size
 }
 
 /* The guard, or NULL if the entry holds none. */
-onset_once_t *onset_claims_held(struct onset_thread *thread, size_t index);
+ONSET_PRIVATE onset_once_t *onset_claims_held(struct onset_thread *thread, size_t index);
 
 /* `depth` is the current depth, and there is room for one more. */
 static inline void onset_claims_push(struct onset_thread *self, size_t depth,
@@ -62,17 +67,18 @@ static inline void onset_claims_pop(struct onset_thread *self, size_t index)
 }
 
 /* Drops the holes that onset_claims_remove left at the top, and returns the depth. */
-size_t onset_claims_trim(struct onset_thread *self);
+ONSET_PRIVATE size_t onset_claims_trim(struct onset_thread *self);
 
 /* Makes room for one more claim, and returns the depth. */
-size_t onset_claims_reserve(struct onset_thread *self);
+ONSET_PRIVATE size_t onset_claims_reserve(struct onset_thread *self);
 
 /* The index of `guard` among the thread's first `depth` claims, or `depth` if it is not there. */
-size_t onset_claims_find(struct onset_thread *thread, size_t depth, const onset_once_t *guard);
+ONSET_PRIVATE size_t onset_claims_find(struct onset_thread *thread, size_t depth,
+                                       const onset_once_t *guard);
 
 bool onset_claims_hold(struct onset_thread *thread, const onset_once_t *guard);
 
 /* Leaves a hole where the thread lists `guard`. Any thread may call this. */
-void onset_claims_remove(struct onset_thread *thread, onset_once_t *guard);
+ONSET_PRIVATE void onset_claims_remove(struct onset_thread *thread, onset_once_t *guard);
 
 #endif

@@ -4,9 +4,14 @@
 #include "report.h"
 #include "ring.h"
 
-static bool is_running(uint32_t word)
+static bool is_running(uint32_t word, uint32_t running)
 {
-    return word == ONSET_GUARD_RUNNING || word == ONSET_GUARD_CONTENDED;
+    return word == running || word == ONSET_GUARD_CONTENDED;
+}
+
+static bool is_done(uint32_t word, uint32_t running)
+{
+    return onset_guard_is_sealed(running) ? (int32_t)word < -1 : word == ONSET_GUARD_DONE;
 }
 
 static uint32_t load_word(const onset_once_t *guard)
@@ -18,27 +23,39 @@ static uint32_t load_word(const onset_once_t *guard)
 }
 
 /* Most initializers end sooner than a sleep would. Once one waiter has given up, none spins. */
-static uint32_t load_after_spinning(const onset_once_t *guard)
+static uint32_t load_after_spinning(const onset_once_t *guard, uint32_t running)
 {
     uint32_t word = load_word(guard);
-    for (unsigned spins = 0; word == ONSET_GUARD_RUNNING && spins < ONSET_PORT_SPINS; spins++) {
+    for (int spins = 0; word == running && spins < ONSET_PORT_SPINS; spins++) {
         onset_port_relax();
         word = load_word(guard);
     }
     return word;
 }
 
-/* Spurious wake-ups stop here, so the threads of a ring keep still while it is described. */
-static void sleep_while_contended(onset_once_t *guard)
+static void count_sleeper(uint32_t word, int change)
 {
+    /* Sequentially consistent: pairs with the load in onset_guard_had_sleepers. */
+    if (onset_guard_is_sealed(word))
+        __atomic_fetch_add(&onset_port_process()->sealed_sleepers, (uint32_t)change,
+                           __ATOMIC_SEQ_CST);
+}
+
+/* Spurious wake-ups stop here, so the threads of a ring keep still while it is described. */
+static void sleep_until_changed(onset_once_t *guard, uint32_t word)
+{
+    uint32_t contended = onset_guard_is_sealed(word) ? word : ONSET_GUARD_CONTENDED;
+    count_sleeper(word, 1);
     do
-        onset_port_wait(&guard->word, ONSET_GUARD_CONTENDED);
-    while (load_word(guard) == ONSET_GUARD_CONTENDED);
+        onset_port_wait(&guard->word, contended);
+    while (load_word(guard) == contended);
+    count_sleeper(word, -1);
 }
 
 /* Returns when the word has changed. */
 static void sleep_on(onset_once_t *guard, uint32_t word, const struct onset_language *language)
 {
+    onset_port_check_may_wait(guard);
     /* Relaxed: the mark only asks for a wake, and the caller loads the word again. */
     if (word == ONSET_GUARD_RUNNING &&
         !__atomic_compare_exchange_n(&guard->word, &word, ONSET_GUARD_CONTENDED, false,
@@ -46,35 +63,36 @@ static void sleep_on(onset_once_t *guard, uint32_t word, const struct onset_lang
         return;
 
     struct onset_thread *self = onset_port_self();
-    if (onset_claims_depth(self) == 0) {
+    if (ONSET_PORT_HAS_CROWDS && onset_claims_depth(self) == 0) {
         /* Nobody can be waiting for this thread, so it is in no ring. */
-        sleep_while_contended(guard);
+        sleep_until_changed(guard, word);
         return;
     }
     struct onset_wait interrupted = onset_ring_begin_wait(self, guard);
     if (onset_ring_is_closed(self))
         onset_report_ring(self, language->terminate);
-    sleep_while_contended(guard);
+    sleep_until_changed(guard, word);
     onset_ring_end_wait(self, interrupted);
 }
 
 bool onset_guard_claim_slowly(onset_once_t *guard, const char *label,
                               const struct onset_language *language)
 {
+    uint32_t running = onset_guard_running(language);
     for (;;) {
-        uint32_t word = load_after_spinning(guard);
-        if (word == ONSET_GUARD_DONE)
+        uint32_t word = load_after_spinning(guard, running);
+        if (is_done(word, running))
             return false;
         if (word == ONSET_GUARD_FRESH) {
             struct onset_thread *self = onset_port_self();
             struct onset_claim claim = {guard, label};
-            if (onset_guard_try_claim(self, onset_claims_reserve(self), claim)) {
+            if (onset_guard_try_claim(self, onset_claims_reserve(self), claim, running)) {
                 onset_port_note_acquire(guard);
                 return true;
             }
-        } else if (is_running(word)) {
+        } else if (is_running(word, running)) {
             sleep_on(guard, word, language);
-        } else if (!language->has_foreign_owners) {
+        } else if (!(ONSET_PORT_HAS_FOREIGN_OWNERS && language->has_foreign_owners)) {
             onset_report_corrupt((struct onset_claim){guard, label}, word);
         } else if (word & ONSET_GUARD_DONE) {
             return false;
@@ -92,40 +110,42 @@ static void take_over_from_other_threads(onset_once_t *guard)
         onset_claims_remove(thread, guard);
 }
 
-static void end_claim(onset_once_t *guard, bool (*mark)(onset_once_t *))
+/* Returns whether anyone may sleep on the guard. */
+static bool mark_fresh(onset_once_t *guard)
+{
+    uint32_t word = ONSET_GUARD_RUNNING;
+    /* A release, which pairs with the acquire in onset_guard_try_claim. It is sequentially
+       consistent for onset_guard_had_sleepers. A failure only reads the mark. */
+    while ((is_running(word, ONSET_GUARD_RUNNING) || onset_guard_is_sealed(word)) &&
+           !__atomic_compare_exchange_n(&guard->word, &word, ONSET_GUARD_FRESH, false,
+                                        __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)) {
+    }
+    return onset_guard_had_sleepers(word);
+}
+
+static void end_claim(onset_once_t *guard, uint32_t outcome)
 {
     struct onset_thread *self = onset_port_self();
-    if (!onset_claims_hold(self, guard))
+    if (ONSET_PORT_HAS_FIBERS && !onset_claims_hold(self, guard))
         take_over_from_other_threads(guard);
 
     onset_port_note_release(guard);
-    bool has_sleepers = mark(guard);
+    bool has_sleepers =
+        outcome == ONSET_GUARD_FRESH ? mark_fresh(guard) : onset_guard_mark_done(guard, outcome);
     onset_claims_remove(self, guard);
     onset_claims_trim(self);
     if (has_sleepers)
         onset_port_wake_all(&guard->word);
 }
 
-void onset_guard_publish_slowly(onset_once_t *guard)
+void onset_guard_publish_slowly(onset_once_t *guard, uint32_t done)
 {
-    end_claim(guard, onset_guard_mark_done);
-}
-
-/* Returns whether anyone sleeps on the guard. */
-static bool mark_fresh(onset_once_t *guard)
-{
-    uint32_t word = ONSET_GUARD_RUNNING;
-    /* Release: pairs with the acquire in onset_guard_try_claim. A failure only reads the mark. */
-    while (is_running(word) &&
-           !__atomic_compare_exchange_n(&guard->word, &word, ONSET_GUARD_FRESH, false,
-                                        __ATOMIC_RELEASE, __ATOMIC_RELAXED)) {
-    }
-    return word == ONSET_GUARD_CONTENDED;
+    end_claim(guard, done);
 }
 
 void onset_guard_roll_back(onset_once_t *guard)
 {
-    end_claim(guard, mark_fresh);
+    end_claim(guard, ONSET_GUARD_FRESH);
 }
 
 void onset_guard_reset(onset_once_t *guard, const struct onset_language *language)

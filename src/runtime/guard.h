@@ -10,6 +10,10 @@
  * The values are libstdc++'s, so a private copy of that library can own or await the same guard.
  * DONE sets the byte that compiled code tests.
  *
+ * Microsoft's ABI fixes other values (epoch.h). There DONE is a stamp, and SEALED stands for both
+ * RUNNING and CONTENDED: compiled code compares the whole word, so waiters cannot mark it, and
+ * count themselves in the process's record instead.
+ *
  * Failure, an exception and cancellation roll back as the stack unwinds. What a thread still holds
  * when it ends is rolled back then, and in the child of a fork every other thread has ended.
  * A thread that is about to sleep first looks for a ring of waits (ring.c).
@@ -29,15 +33,18 @@ enum {
     ONSET_GUARD_CONTENDED = 0x10100,
 };
 
+#define ONSET_GUARD_SEALED UINT32_MAX
+
 /* What the entry point's language expects of the state machine. */
 struct onset_language {
-    void (*terminate)(void); /* ends the process after a report */
+    void (*terminate)(void); /* if there is one, ends the process after a report */
     bool has_foreign_owners; /* another runtime may write other values to the word */
+    bool has_epochs;         /* the word has Microsoft's values */
 };
 
 bool onset_guard_claim_slowly(onset_once_t *guard, const char *label,
                               const struct onset_language *language);
-void onset_guard_publish_slowly(onset_once_t *guard);
+void onset_guard_publish_slowly(onset_once_t *guard, uint32_t done);
 
 /* Ends the caller's claim so that the next caller tries again. No effect on an idle guard. */
 void onset_guard_roll_back(onset_once_t *guard);
@@ -51,17 +58,28 @@ enum onset_state onset_guard_state(const onset_once_t *guard);
 void onset_guard_thread_ends(struct onset_thread *self);
 
 /* For the port: this is the child of a fork, in which only `survivor` lives on. */
-void onset_guard_forked(struct onset_thread *survivor);
+ONSET_PRIVATE void onset_guard_forked(struct onset_thread *survivor);
+
+/* What a claim writes. */
+static inline uint32_t onset_guard_running(const struct onset_language *language)
+{
+    return ONSET_PORT_HAS_EPOCHS && language->has_epochs ? ONSET_GUARD_SEALED : ONSET_GUARD_RUNNING;
+}
+
+static inline bool onset_guard_is_sealed(uint32_t word)
+{
+    return ONSET_PORT_HAS_EPOCHS && word == ONSET_GUARD_SEALED;
+}
 
 static inline bool onset_guard_try_claim(struct onset_thread *self, size_t depth,
-                                         struct onset_claim claim)
+                                         struct onset_claim claim, uint32_t running)
 {
     uint32_t fresh = ONSET_GUARD_FRESH;
     onset_claims_push(self, depth, claim);
     /* Acquire: pairs with the release that rolled an earlier attempt back. Release: keeps the push
        ahead of it for a fork. Relaxed on failure, since the caller loads the word again. */
-    if (ONSET_LIKELY_(__atomic_compare_exchange_n(&claim.guard->word, &fresh, ONSET_GUARD_RUNNING,
-                                                  false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED)))
+    if (ONSET_LIKELY_(__atomic_compare_exchange_n(&claim.guard->word, &fresh, running, false,
+                                                  __ATOMIC_ACQ_REL, __ATOMIC_RELAXED)))
         return true;
     onset_claims_pop(self, depth);
     return false;
@@ -75,35 +93,52 @@ static inline bool onset_guard_claim(onset_once_t *guard, const char *label,
     if (ONSET_LIKELY_(onset_port_self_quickly(&self))) {
         size_t depth = onset_claims_depth(self);
         if (ONSET_LIKELY_(depth < ONSET_INLINE_CLAIMS &&
-                          onset_guard_try_claim(self, depth, (struct onset_claim){guard, label})))
+                          onset_guard_try_claim(self, depth, (struct onset_claim){guard, label},
+                                                onset_guard_running(language))))
             return true;
     }
     return onset_guard_claim_slowly(guard, label, language);
 }
 
-/* Returns whether anyone sleeps on the guard. */
-static inline bool onset_guard_mark_done(onset_once_t *guard)
+/* Whether anyone may sleep on a guard from which the caller has just removed `word`. */
+static inline bool onset_guard_had_sleepers(uint32_t word)
 {
-    /* Release: pairs with the acquire of every later user, inline or in this file. */
-    return __atomic_exchange_n(&guard->word, ONSET_GUARD_DONE, __ATOMIC_RELEASE) ==
-           ONSET_GUARD_CONTENDED;
+    /* Sequentially consistent, like that removal: pairs with count_sleeper. Either this load sees
+       the sleeper, or the sleeper sees the new word. */
+    if (onset_guard_is_sealed(word))
+        return __atomic_load_n(&onset_port_process()->sealed_sleepers, __ATOMIC_SEQ_CST) > 0;
+    return word == ONSET_GUARD_CONTENDED;
 }
 
-/* Ends the caller's claim: the variable is initialized. */
-static inline void onset_guard_publish(onset_once_t *guard)
+/* Returns whether anyone may sleep on the guard. */
+static inline bool onset_guard_mark_done(onset_once_t *guard, uint32_t done)
+{
+    /* A release, which pairs with the acquire of every later user, inline or in guard.c. It is
+       sequentially consistent for onset_guard_had_sleepers. */
+    return onset_guard_had_sleepers(__atomic_exchange_n(&guard->word, done, __ATOMIC_SEQ_CST));
+}
+
+/* Ends the caller's claim, and leaves `done` in the word. */
+static inline void onset_guard_publish_as(onset_once_t *guard, uint32_t done)
 {
     struct onset_thread *self;
     if (ONSET_LIKELY_(onset_port_self_quickly(&self))) {
         size_t top = onset_claims_depth(self) - 1;
         if (ONSET_LIKELY_(top < ONSET_INLINE_CLAIMS && onset_claims_guard(self, top) == guard)) {
-            bool has_sleepers = onset_guard_mark_done(guard);
+            bool has_sleepers = onset_guard_mark_done(guard, done);
             onset_claims_pop(self, top);
             if (ONSET_UNLIKELY_(has_sleepers))
                 onset_port_wake_all(&guard->word);
             return;
         }
     }
-    onset_guard_publish_slowly(guard);
+    onset_guard_publish_slowly(guard, done);
+}
+
+/* Ends the caller's claim: the variable is initialized. */
+static inline void onset_guard_publish(onset_once_t *guard)
+{
+    onset_guard_publish_as(guard, ONSET_GUARD_DONE);
 }
 
 #endif

@@ -3,12 +3,12 @@
 #include "guard.h"
 #include "observer.h"
 
-static const struct onset_language language_c = {.terminate = onset_port_abort};
+static const struct onset_language language_c = {.terminate = NULL};
 
 /* Global, so that the note still finds it after link-time optimization. */
 __attribute__((used)) onset_observer_fn *volatile observer __asm__("onset_observer");
 
-#ifdef __ELF__
+#if defined(__ELF__) && __STDC_HOSTED__
 __asm__(".pushsection .note.onset, \"a\", %note\n"
         ".balign 4\n"
         ".long 6, 4, " ONSET_QUOTE_VALUE_(ONSET_NOTE_OBSERVER) "\n"

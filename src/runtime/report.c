@@ -88,7 +88,8 @@ void onset_report_ring(struct onset_thread *self, void (*terminate)(void))
     onset_port_begin_report();
     describe_ring(&text, self);
     process->reported = true;
-    terminate();
+    if (terminate)
+        terminate();
     onset_port_abort();
 }
 
@@ -122,14 +123,14 @@ void onset_report_corrupt(struct onset_claim claim, uint32_t word)
     end_line_and_abort(&text);
 }
 
-void onset_report_failed_start(const char *label, int error)
+void onset_report_failed_start(const char *label, int error, const char *meaning)
 {
     struct onset_text text = {0};
     begin_line(&text);
     onset_text_add(&text, "cannot initialize ");
     onset_text_add(&text, label);
     onset_text_add(&text, ": ");
-    onset_text_add(&text, onset_port_error_text(error));
+    onset_text_add(&text, meaning);
     onset_text_add(&text, error < 0 ? " (error -" : " (error ");
     onset_text_add_number(&text, error < 0 ? 0U - (unsigned)error : (unsigned)error, 10);
     onset_text_add(&text, ")");

@@ -6,13 +6,13 @@
 
 /* Describes the closed ring that `self` is in, and terminates. Returns only if a report is already
    under way, and so the process is about to end. */
-void onset_report_ring(struct onset_thread *self, void (*terminate)(void));
+ONSET_PRIVATE void onset_report_ring(struct onset_thread *self, void (*terminate)(void));
 
 /* After a fork: the parent's report is not the child's. */
-void onset_report_forget(void);
+ONSET_PRIVATE void onset_report_forget(void);
 
-_Noreturn void onset_report_corrupt(struct onset_claim claim, uint32_t word);
-_Noreturn void onset_report_failed_start(const char *label, int error);
+ONSET_PRIVATE _Noreturn void onset_report_corrupt(struct onset_claim claim, uint32_t word);
+_Noreturn void onset_report_failed_start(const char *label, int error, const char *meaning);
 _Noreturn void onset_report_fatal(const char *message);
 
 #endif

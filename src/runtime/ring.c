@@ -59,24 +59,30 @@ static bool waits_holding(struct onset_thread *thread, const onset_once_t *guard
     return onset_claims_find(thread, depth, guard) < depth;
 }
 
+static struct onset_thread *find_holder(const onset_once_t *guard)
+{
+    struct onset_thread *thread = NULL;
+    while ((thread = onset_port_next_thread(thread)) && !waits_holding(thread, guard)) {
+    }
+    return thread;
+}
+
 struct onset_thread *onset_ring_blocker(struct onset_thread *thread)
 {
     const onset_once_t *guard = awaited_by(thread);
     if (!guard)
         return NULL;
+    if (!ONSET_PORT_HAS_CROWDS)
+        return find_holder(guard);
 
     /* The hint spares a long chain one scan of all threads for each link. It is checked before it
        is believed. Acquire and release, paired with each other, pass on the record's address. */
     struct onset_thread *blocker = __atomic_load_n(&thread->last_blocker, __ATOMIC_ACQUIRE);
     if (blocker && waits_holding(blocker, guard))
         return blocker;
-
-    for (blocker = NULL; (blocker = onset_port_next_thread(blocker));) {
-        if (waits_holding(blocker, guard)) {
-            __atomic_store_n(&thread->last_blocker, blocker, __ATOMIC_RELEASE);
-            break;
-        }
-    }
+    blocker = find_holder(guard);
+    if (blocker)
+        __atomic_store_n(&thread->last_blocker, blocker, __ATOMIC_RELEASE);
     return blocker;
 }
 

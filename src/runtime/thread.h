@@ -11,13 +11,14 @@
 #ifndef ONSET_THREAD_H
 #define ONSET_THREAD_H
 
+#include "port_config.h"
+
 #include <onset/onset.h>
 
-enum {
-    ONSET_INLINE_CLAIMS = 10,
-    /* A default stack overflows long before initializers nest this deep. */
-    ONSET_MAX_CLAIMS = 1000000,
-};
+/* Marks what only the state machine and its port call, for a port that builds them as one file. */
+#ifndef ONSET_PRIVATE
+#define ONSET_PRIVATE
+#endif
 
 struct onset_claim {
     onset_once_t *guard; /* read through onset_claims_guard */
@@ -42,6 +43,8 @@ struct onset_process {
     size_t ended_waits;            /* see ring.c */
     struct onset_thread *reporter; /* the one thread that may report a ring */
     bool reported;                 /* private to the reporter */
+    uint32_t sealed_sleepers;      /* see guard.h */
+    uint32_t stamps;               /* see epoch.h */
 };
 
 #endif

@@ -3,8 +3,6 @@
 #include "port/port.h"
 #include "report.h"
 
-#include <errno.h>
-
 /* What the storage holds. Whoever holds the variable's guard moves it up to BUILT. */
 enum phase {
     PHASE_ZEROED,
@@ -22,7 +20,7 @@ static enum phase phase_of(const struct onset_variable_ *variable)
 static void set_phase(const struct onset_variable_ *variable, enum phase phase)
 {
     /* Release: pairs with the acquire in phase_of, also in the child of a fork. */
-    __atomic_store_n(&variable->life->phase, phase, __ATOMIC_RELEASE);
+    __atomic_store_n(&variable->life->phase, (uint32_t)phase, __ATOMIC_RELEASE);
 }
 
 static void set_ready(const struct onset_variable_ *variable, void *object)
@@ -42,7 +40,7 @@ static struct onset_variable_ described_by(onset_describe_fn_ *describe)
 static int build(const struct onset_variable_ *variable)
 {
     if (phase_of(variable) == PHASE_DIRTY)
-        __builtin_memset(variable->storage, 0, variable->size);
+        onset_port_clear(variable->storage, variable->size);
     set_phase(variable, PHASE_DIRTY);
     int error = variable->init(variable->storage);
     if (error == 0)
@@ -111,29 +109,35 @@ static bool is_being_registered_by_caller(const struct onset_variable_ *variable
            onset_claims_hold(onset_port_self(), &variable->life->once);
 }
 
+/* Describes the variable in `use`, and returns 0 if it may be used. */
+static int make_ready(struct first_use *use, onset_describe_fn_ *describe)
+{
+    const struct onset_variable_ *variable = &use->variable;
+    use->describe = describe;
+    describe(&use->variable);
+    if (is_being_registered_by_caller(variable))
+        return 0;
+
+    int error = onset_once_run_(&variable->life->once, bring_to_life, use, variable->label);
+    return error == 0 && phase_of(variable) == PHASE_DESTROYED ? ONSET_PORT_ECANCELED : error;
+}
+
 void *onset_variable_use_(onset_describe_fn_ *describe)
 {
-    struct first_use use = {.describe = describe};
-    describe(&use.variable);
-    const struct onset_variable_ *variable = &use.variable;
-    if (is_being_registered_by_caller(variable))
-        return variable->storage;
-
-    int error = onset_once_run_(&variable->life->once, bring_to_life, &use, variable->label);
-    if (error == 0 && phase_of(variable) == PHASE_DESTROYED)
-        error = ECANCELED;
+    struct first_use use;
+    int error = make_ready(&use, describe);
     if (error == 0)
-        return variable->storage;
-    errno = error;
+        return use.variable.storage;
+    onset_port_set_errno(error);
     return NULL;
 }
 
 void onset_variable_start_(onset_describe_fn_ *describe)
 {
-    if (onset_variable_use_(describe))
-        return;
-    int error = errno;
-    onset_report_failed_start(described_by(describe).label, error);
+    struct first_use use;
+    int error = make_ready(&use, describe);
+    if (error != 0)
+        onset_report_failed_start(use.variable.label, error, onset_port_error_text(error));
 }
 
 enum onset_state onset_variable_state_(onset_describe_fn_ *describe)

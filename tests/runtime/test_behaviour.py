@@ -1,47 +1,13 @@
 """The behaviour suite, under each compiler, C library, way of linking and sanitizer."""
-import re
-from concurrent.futures import ThreadPoolExecutor
-
-from toolchain import (HERE, PREFIX, PRELOAD, TestCase, build, check, run, runtime_built_with,
-                       shared, static)
-
-SUITE = HERE / "behaviour"
-WARNINGS = ["-Wall", "-Wextra", "-Werror"]
+from suite import SuiteCase, build_suite
+from toolchain import PREFIX, PRELOAD, runtime_built_with, shared, static
 
 
 def both(link, prefix=PREFIX):
     return [*link("onset", prefix), *link("onset-cxx", prefix)]
 
 
-def build_suite(cc, cxx, flags, libraries, c_flags=()):
-    def compile_one(source):
-        if source.suffix == ".c":
-            return build(cc, "-D_GNU_SOURCE", *WARNINGS, *flags, *c_flags, "-c", source)
-        return build(cxx, "-std=c++17", *WARNINGS, *flags, "-c", source)
-
-    sources = sorted(SUITE.glob("*.c*" if cxx else "*.c"))
-    with ThreadPoolExecutor(2) as pool:
-        return build(cxx or cc, *flags, *pool.map(compile_one, sources), *libraries)
-
-
-class Behaviour(TestCase):
-    def run_suite(self, program, env=None, skip=None):
-        """`skip` maps a pattern for scenarios' names to the reason."""
-        rows = [line.split("\t") for line in check(program, env=env).splitlines()]
-        self.assertGreater(len(rows), 100)
-        for pattern, reason in (skip or {}).items():
-            kept = [row for row in rows if not re.search(pattern, row[0])]
-            print(f"skipped {len(rows) - len(kept)} scenarios: {reason}")
-            rows = kept
-        for name, form, signal, pattern in rows:
-            with self.subTest(scenario=name, form=form):
-                result = run(program, name, form, env=env)
-                self.assertEqual(result.returncode, -int(signal), result.stderr)
-                if int(signal):
-                    self.assertRegex(result.stderr, pattern)
-                else:
-                    self.assert_prints(result, pattern)
-
+class Behaviour(SuiteCase):
     def test_gcc_shared(self):
         self.run_suite(build_suite("gcc", "g++", [], both(shared)))
 

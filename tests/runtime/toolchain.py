@@ -44,10 +44,11 @@ def check(*command, **options):
     return result.stdout
 
 
-def build(compiler, *arguments, output="program", prefix=PREFIX):
+def build(compiler, *arguments, output="program", prefix=PREFIX, posix=True):
     """`output` may be a name, for a file in a new folder."""
     path = new_folder() / output
-    check(*compiler.split(), "-O2", "-pthread", f"-I{prefix}/include", *arguments, "-o", path)
+    threads = ["-pthread"] if posix else []
+    check(*compiler.split(), "-O2", *threads, f"-I{prefix}/include", *arguments, "-o", path)
     return path
 
 
@@ -63,13 +64,16 @@ def shared(name, prefix=PREFIX):
 PRELOAD = {"LD_PRELOAD": PREFIX / "lib/libonset-cxx.so"}
 
 
-@functools.cache
 def runtime_built_with(compiler, flags=""):
+    return runtime_configured_with(f"-DCMAKE_C_COMPILER={compiler}", f"-DCMAKE_C_FLAGS={flags}")
+
+
+@functools.cache
+def runtime_configured_with(*options):
     """Installs the runtime alone, and returns the prefix."""
     folder = new_folder()
-    check("cmake", "-S", SOURCE, "-B", folder / "build", f"-DCMAKE_C_COMPILER={compiler}",
-          f"-DCMAKE_C_FLAGS={flags}", "-DONSET_WERROR=ON", "-DBUILD_TESTING=OFF",
-          "-DONSET_BUILD_COMMAND=OFF", "-DCMAKE_INSTALL_LIBDIR=lib")
+    check("cmake", "-S", SOURCE, "-B", folder / "build", "-G", "Ninja", *options, "-DONSET_WERROR=ON",
+          "-DBUILD_TESTING=OFF", "-DONSET_BUILD_COMMAND=OFF", "-DCMAKE_INSTALL_LIBDIR=lib")
     check("cmake", "--build", folder / "build", "--parallel", "2")
     check("cmake", "--install", folder / "build", "--prefix", folder / "prefix")
     return folder / "prefix"

@@ -1,7 +1,20 @@
 /*
- * All that the runtime asks of a platform. A port is a folder beside this file; the build puts it
- * on the include path. No function here may change errno or be a cancellation point, and none may
- * need a constructor to have run.
+ * All that the runtime asks of a platform. A port is a folder beside this file, which the build
+ * puts on the include path with the folders that it shares with other ports:
+ *
+ *     linux, generic   and posix, hosted
+ *     windows          and hosted
+ *     freestanding
+ *
+ * No function here may change errno or be a cancellation point, and none may need a constructor to
+ * have run. The port's port_config.h sets these constants, so that no target pays for another's:
+ *
+ *     ONSET_INLINE_CLAIMS, ONSET_MAX_CLAIMS   nested initializers: in a record, and in all
+ *     ONSET_TOO_MANY_CLAIMS                   the report past that
+ *     ONSET_PORT_HAS_EPOCHS                   guards may have Microsoft's values
+ *     ONSET_PORT_HAS_FOREIGN_OWNERS           another C++ runtime may own a guard
+ *     ONSET_PORT_HAS_FIBERS                   a claim may end on another thread
+ *     ONSET_PORT_HAS_CROWDS                   threads are many, so shortcuts in searches pay
  */
 #ifndef ONSET_PORT_H
 #define ONSET_PORT_H
@@ -19,12 +32,12 @@ struct onset_thread *onset_port_self(void);
 static inline bool onset_port_self_quickly(struct onset_thread **self);
 
 /* Visits every record, in use or not: NULL gives the first, and the last gives NULL. */
-struct onset_thread *onset_port_next_thread(struct onset_thread *previous);
+ONSET_PRIVATE struct onset_thread *onset_port_next_thread(struct onset_thread *previous);
 
-struct onset_process *onset_port_process(void);
+static inline struct onset_process *onset_port_process(void);
 
 /* The calling thread's number, as a debugger shows it. */
-unsigned long onset_port_thread_number(void);
+static inline unsigned long onset_port_thread_number(void);
 
 /* For platforms that cancel a thread without unwinding its stack. Hooks nest. */
 struct onset_port_cancel_hook;
@@ -37,14 +50,17 @@ static inline void onset_port_pop_cancel_hook(struct onset_port_cancel_hook *hoo
 /* One turn of a spin loop. The port's ONSET_PORT_SPINS turns cost about as much as a sleep. */
 static inline void onset_port_relax(void);
 
+/* Reports, and does not return, if the caller is in a context that must not wait. */
+static inline void onset_port_check_may_wait(const onset_once_t *guard);
+
 /* Sleeps if *word is `expected`, atomically with respect to a wake. May return for no reason. */
-void onset_port_wait(uint32_t *word, uint32_t expected);
+ONSET_PRIVATE void onset_port_wait(uint32_t *word, uint32_t expected);
 
 /* The word's memory may already have been freed. */
 void onset_port_wake_all(uint32_t *word);
 
 /* Sleeps for about a millisecond. */
-void onset_port_nap(void);
+ONSET_PRIVATE void onset_port_nap(void);
 
 /* Tell a race detector about an acquire or a release that it cannot see. */
 static inline void onset_port_note_acquire(const void *address);
@@ -52,8 +68,11 @@ static inline void onset_port_note_release(const void *address);
 
 /* ---- Memory ---- */
 
-/* Zeroed memory that is never given back, and is not from the heap. NULL if there is none. */
+/* Zeroed memory that is not from the heap. NULL if there is none. */
 void *onset_port_reserve(size_t size);
+void onset_port_release(void *memory, size_t size);
+
+static inline void onset_port_clear(void *memory, size_t size);
 
 enum onset_port_access { ONSET_PORT_READ_ONLY, ONSET_PORT_READ_WRITE };
 
@@ -72,11 +91,15 @@ void onset_port_at_thread_exit(struct onset_cleanup_ *cleanup);
 /* Frees `cleanup` to be registered again. It may still be run. */
 void onset_port_cancel_at_thread_exit(struct onset_cleanup_ *cleanup);
 
+/* ---- Errors: the port also defines ONSET_PORT_ECANCELED ---- */
+
+void onset_port_set_errno(int error);
+const char *onset_port_error_text(int error);
+
 /* ---- Reports: the process is about to end, so errno no longer matters ---- */
 
 void onset_port_begin_report(void);
 void onset_port_write_error(const char *bytes, size_t size);
-const char *onset_port_error_text(int error);
 
 /* The variable that `guard` guards; failing that, the guard's symbol, place or address. */
 void onset_port_name_guard(struct onset_text *text, const void *guard);

@@ -1,27 +1,30 @@
 // The form whose guards the C++ compiler generates, and the scenarios that need C++.
 #include "scenario.h"
 
-#include <csignal>
+#if __has_include(<exception>) && HAS_SYSTEM
 #include <exception>
+#define HAS_SET_TERMINATE
+#endif
 
 extern "C" int use_c_beta();
 
+// Microsoft's guards are named after the function alone.
 namespace shop
 {
 
-int first()
+int get_alpha()
 {
     static int alpha = initialize(ALPHA);
     return alpha;
 }
 
-int second()
+int get_beta()
 {
     static int beta = initialize(BETA);
     return beta;
 }
 
-inline int third()
+inline int get_gamma()
 {
     static int gamma = initialize(GAMMA);
     return gamma;
@@ -29,7 +32,7 @@ inline int third()
 
 } // namespace shop
 
-#ifdef __EXCEPTIONS
+#ifdef __cpp_exceptions
 constexpr int traits = SHARED | UNWINDS | CATCHES;
 #else
 constexpr int traits = SHARED;
@@ -37,32 +40,35 @@ constexpr int traits = SHARED;
 
 __attribute__((constructor)) static void add_forms()
 {
-    static form cxx = {"c++", traits, {shop::first, shop::second, shop::third}, nullptr};
+    static form cxx = {"c++", traits, {shop::get_alpha, shop::get_beta, shop::get_gamma}, nullptr};
     // Rings must be seen across both libraries.
-    static form mixed = {"mixed", traits, {shop::first, use_c_beta, shop::third}, nullptr};
+    static form mixed = {"mixed", traits, {shop::get_alpha, use_c_beta, shop::get_gamma}, nullptr};
     add_form(&cxx);
     add_form(&mixed);
 }
 
-SCENARIO_DIES(recursion_goes_through_terminate, 0, SIGABRT,
-              R"(initializing shop::first\(\)::alpha\n.*needs shop::first\(\)::alpha\nhandler\n$)")
+#ifdef HAS_SET_TERMINATE
+SCENARIO_DIES(
+    recursion_goes_through_terminate, 0, SIGABRT,
+    R"(initializing shop::get_alpha\(\)::alpha\n.*needs shop::get_alpha\(\)::alpha\nhandler\n$)")
 {
     std::set_terminate([] {
-        fputs("handler\n", stderr);
-        shop::first(); // runs into the recursion again
+        print(ERRORS, "handler\n");
+        shop::get_alpha(); // runs into the recursion again
     });
-    in_initializer = [](variable) { shop::first(); };
-    shop::first();
+    in_initializer = [](variable) { shop::get_alpha(); };
+    shop::get_alpha();
 }
+#endif
 
-#ifdef __EXCEPTIONS
+#ifdef __cpp_exceptions
 
 static void *catch_from_alpha(void *)
 {
     try {
         use(ALPHA);
     } catch (int) {
-        sem_post(&entered);
+        post(&entered);
         await(&proceed); // it is the unwinding that must free the variable, not the thread's end
     }
     return nullptr;
@@ -94,12 +100,12 @@ SCENARIO(exception_hands_over_to_a_waiter, EACH_FORM | CATCHES | SHARED)
         if (attempts(ALPHA) == 1)
             throw 7;
     };
-    pthread_t owner = start(catch_from_alpha, nullptr);
+    thread_t owner = start(catch_from_alpha, nullptr);
     await(&entered);
-    pthread_t waiter = start_and_see_asleep(use_alpha, nullptr);
-    sem_post(&proceed);
+    thread_t waiter = start_and_see_asleep(use_alpha, nullptr);
+    post(&proceed);
     join(waiter);
-    sem_post(&proceed);
+    post(&proceed);
     join(owner);
     CHECK(attempts(ALPHA) == 2);
 }

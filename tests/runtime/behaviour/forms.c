@@ -61,10 +61,16 @@ FOR_EACH(DEFINE_STATIC)
 
 #define DEFINE_FILE_SCOPE(name, variable)                            \
     ONSET_LAZY(int, lazy_##name, init_##name, NULL);                 \
-    ONSET_CONST(int, const_##name, init_##name);                     \
     ONSET_THREAD_LOCAL(int, thread_local_##name, init_##name, NULL); \
-    DEFINE_USE(lazy_##name) DEFINE_USE(const_##name) DEFINE_USE(thread_local_##name)
+    DEFINE_USE(lazy_##name) DEFINE_USE(thread_local_##name)
 FOR_EACH(DEFINE_FILE_SCOPE)
+
+#if HAS_SYSTEM
+#define DEFINE_CONST(name, variable)             \
+    ONSET_CONST(int, const_##name, init_##name); \
+    DEFINE_USE(const_##name)
+FOR_EACH(DEFINE_CONST)
+#endif
 
 #ifdef __EXCEPTIONS
 enum { IF_BUILT_TO = UNWINDS | CATCHES };
@@ -75,7 +81,10 @@ enum { IF_BUILT_TO = 0 };
 static struct form c_forms[] = {
     FORM(once, SHARED | UNWINDS | CATCHES),  FORM(begin, SHARED),
     FORM(static, SHARED | IF_BUILT_TO),      FORM(lazy, SHARED | UNWINDS | CATCHES),
-    FORM(const, SHARED | UNWINDS | CATCHES), FORM(thread_local, UNWINDS | CATCHES),
+    FORM(thread_local, UNWINDS | CATCHES),
+#if HAS_SYSTEM
+    FORM(const, SHARED | UNWINDS | CATCHES),
+#endif
 };
 
 int use_c_beta(void)

@@ -1,10 +1,7 @@
 /* Initializers that wait for themselves, and some that only look as if they did. */
 #include "scenario.h"
 
-#include <signal.h>
-
 static int ring_size;
-static pthread_barrier_t all_inside;
 
 static void use_next(enum variable variable)
 {
@@ -13,7 +10,7 @@ static void use_next(enum variable variable)
 
 static void meet_and_use_next(enum variable variable)
 {
-    pthread_barrier_wait(&all_inside);
+    meet(ring_size);
     use_next(variable);
 }
 
@@ -52,7 +49,6 @@ SCENARIO_DIES(recursion_leaves_out_what_is_not_in_it, EACH_FORM, SIGABRT,
 static void run_ring(int size)
 {
     ring_size = size;
-    pthread_barrier_init(&all_inside, NULL, (unsigned)size);
     in_initializer = meet_and_use_next;
     for (int index = 1; index < size; index++)
         start(use_numbered, &numbers[index]);
@@ -85,16 +81,18 @@ static void use_previous(enum variable variable)
 SCENARIO(chain_is_no_ring, EACH_FORM | SHARED)
 {
     in_initializer = use_previous;
-    pthread_t first = start(use_alpha, NULL);
+    thread_t first = start(use_alpha, NULL);
     await(&entered);
-    pthread_t second = start_and_see_asleep(use_numbered, &numbers[BETA]);
-    pthread_t third = start_and_see_asleep(use_numbered, &numbers[GAMMA]);
-    sem_post(&proceed);
+    thread_t second = start_and_see_asleep(use_numbered, &numbers[BETA]);
+    thread_t third = start_and_see_asleep(use_numbered, &numbers[GAMMA]);
+    post(&proceed);
     join(first);
     join(second);
     join(third);
     CHECK(attempts(ALPHA) == 1 && attempts(BETA) == 1 && attempts(GAMMA) == 1);
 }
+
+#if HAS_SYSTEM
 
 enum { MANY = 1000 };
 static onset_once_t *links;
@@ -103,7 +101,7 @@ static void *hold_link_and_need_next(void *argument)
 {
     onset_once_t *link = argument;
     CHECK(onset_once_begin(link));
-    pthread_barrier_wait(&all_inside);
+    meet(MANY);
     CHECK(!onset_once_begin(&links[(link - links + 1) % MANY]));
     return NULL;
 }
@@ -112,7 +110,6 @@ SCENARIO_DIES(ring_of_a_thousand, 0, SIGABRT,
               "^onset: deadlock: 1000 threads.*\\n(  thread .*\\n.*the guard at 0x.*\\n){1000}$")
 {
     links = calloc(MANY, sizeof *links);
-    pthread_barrier_init(&all_inside, NULL, MANY);
     for (int index = 1; index < MANY; index++)
         start(hold_link_and_need_next, &links[index]);
     hold_link_and_need_next(links);
@@ -138,6 +135,8 @@ SCENARIO_DIES(nesting_has_a_limit, 0, SIGABRT, "^onset: .* more than a million i
         CHECK(onset_once_begin(&links[index]));
     CHECK(!onset_once_begin(&links[1000000]));
 }
+
+#endif
 
 SCENARIO_DIES(garbage_is_reported, 0, SIGABRT,
               "^onset: \\S*garbage\\S* was not zeroed.* 0xdeadbeef\\n")

@@ -1,19 +1,13 @@
 #include "scenario.h"
 
-#include <errno.h>
-#include <sched.h>
-#include <string.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 static struct scenario *scenarios;
 static struct form *forms;
 static const struct form *form;
 static int attempt_counts[VARIABLES];
 
 void (*in_initializer)(enum variable variable);
-sem_t entered, proceed;
+semaphore_t entered, proceed;
+static semaphore_t all_met;
 
 void add_scenario(struct scenario *scenario)
 {
@@ -27,27 +21,14 @@ void add_form(struct form *added)
     forms = added;
 }
 
-void fail_check(const char *condition, const char *file, int line)
-{
-    fprintf(stderr, "%s:%d: failed: %s\n", file, line, condition);
-    _exit(1);
-}
-
-void say(const char *word)
-{
-    printf("%s ", word);
-    fflush(stdout);
-}
-
-/* The counts are relaxed, so that they hide no race from ThreadSanitizer. */
 int attempts(enum variable variable)
 {
-    return __atomic_load_n(&attempt_counts[variable], __ATOMIC_RELAXED);
+    return count_of(&attempt_counts[variable]);
 }
 
 int initialize(enum variable variable)
 {
-    __atomic_fetch_add(&attempt_counts[variable], 1, __ATOMIC_RELAXED);
+    count_up(&attempt_counts[variable]);
     if (in_initializer)
         in_initializer(variable);
     return 100 + (int)variable;
@@ -64,28 +45,19 @@ void *use_alpha(void *unused)
     return unused;
 }
 
-pthread_t start(void *(*run)(void *), void *argument)
+void meet(int count)
 {
-    pthread_t thread;
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, (size_t)512 * 1024);
-    CHECK(pthread_create(&thread, &attributes, run, argument) == 0);
-    pthread_attr_destroy(&attributes);
-    return thread;
-}
-
-void *join(pthread_t thread)
-{
-    void *result;
-    CHECK(pthread_join(thread, &result) == 0);
-    return result;
+    static int arrived;
+    if (count_up(&arrived) < count)
+        await(&all_met);
+    post(&all_met);
 }
 
 struct sleeper {
     void *(*run)(void *);
     void *argument;
     long id;
+    semaphore_t started;
 };
 
 static void *announce_and_run(void *argument)
@@ -93,49 +65,28 @@ static void *announce_and_run(void *argument)
     struct sleeper *sleeper = argument;
     void *(*run)(void *) = sleeper->run;
     argument = sleeper->argument;
-    /* Release: pairs with the acquire in start_and_see_asleep. */
-    __atomic_store_n(&sleeper->id, syscall(SYS_gettid), __ATOMIC_RELEASE);
+    sleeper->id = own_id();
+    post(&sleeper->started);
     return run(argument);
 }
 
-static bool is_asleep(long id)
+thread_t start_and_see_asleep(void *(*run)(void *), void *argument)
 {
-    char text[128];
-    snprintf(text, sizeof text, "/proc/self/task/%ld/stat", id);
-    FILE *file = fopen(text, "r");
-    CHECK(file && fgets(text, sizeof text, file));
-    fclose(file);
-    return strstr(text, ") S ");
-}
-
-pthread_t start_and_see_asleep(void *(*run)(void *), void *argument)
-{
-    struct sleeper sleeper = {run, argument, 0};
-    pthread_t thread = start(announce_and_run, &sleeper);
-    for (long id; !(id = __atomic_load_n(&sleeper.id, __ATOMIC_ACQUIRE)) || !is_asleep(id);)
-        sched_yield();
+    struct sleeper sleeper = {.run = run, .argument = argument};
+    init_semaphore(&sleeper.started);
+    thread_t thread = start(announce_and_run, &sleeper);
+    await(&sleeper.started);
+    while (!is_asleep(thread, sleeper.id))
+        yield_now();
     return thread;
-}
-
-void await(sem_t *semaphore)
-{
-    while (sem_wait(semaphore) != 0)
-        CHECK(errno == EINTR);
 }
 
 void pause_first_attempt(enum variable variable)
 {
     if (variable == ALPHA && attempts(ALPHA) == 1) {
-        sem_post(&entered);
+        post(&entered);
         await(&proceed);
     }
-}
-
-void expect_success(pid_t child)
-{
-    int status;
-    CHECK(child > 0 && waitpid(child, &status, 0) == child);
-    CHECK(status == 0);
 }
 
 static bool applies(const struct scenario *scenario, const struct form *candidate)
@@ -145,20 +96,37 @@ static bool applies(const struct scenario *scenario, const struct form *candidat
     return (scenario->traits & (SHARED | UNWINDS | CATCHES) & ~candidate->traits) == 0;
 }
 
+static void list(const struct scenario *scenario, const char *form_name)
+{
+    say(scenario->name);
+    say(form_name);
+    print_number(OUTPUT, (unsigned)scenario->signal);
+    print(OUTPUT, " ");
+    print(OUTPUT, scenario->pattern);
+    print(OUTPUT, "\n");
+}
+
+static bool equal(const char *left, const char *right)
+{
+    for (; *left && *left == *right; left++)
+        right++;
+    return *left == *right;
+}
+
 /* behaviour [SCENARIO FORM]: runs one, or lists them all. */
 int main(int argc, char **argv)
 {
-    sem_init(&entered, 0, 0);
-    sem_init(&proceed, 0, 0);
+    init_semaphore(&entered);
+    init_semaphore(&proceed);
+    init_semaphore(&all_met);
     for (const struct scenario *scenario = scenarios; scenario; scenario = scenario->next) {
         for (form = forms; form; form = form->next) {
             const char *form_name = scenario->traits & EACH_FORM ? form->name : "-";
             if (!applies(scenario, form))
                 continue;
             if (argc != 3) {
-                printf("%s\t%s\t%d\t%s\n", scenario->name, form_name, scenario->signal,
-                       scenario->pattern);
-            } else if (strcmp(argv[1], scenario->name) == 0 && strcmp(argv[2], form_name) == 0) {
+                list(scenario, form_name);
+            } else if (equal(argv[1], scenario->name) && equal(argv[2], form_name)) {
                 scenario->run();
                 say("end");
                 return 0;

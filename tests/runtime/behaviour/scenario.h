@@ -1,18 +1,14 @@
 /*
  * The behaviour suite. Each scenario is run in a process of its own, because many end in exit, fork
- * or abort. It states its outcome here, and test_behaviour.py compares. The suite needs only libc,
- * so it runs wherever the runtime does.
+ * or abort. It states its outcome here, and suite.py compares. The suite needs only
+ * system.h, so it runs wherever the runtime does.
  */
 #ifndef SCENARIO_H
 #define SCENARIO_H
 
-#include <onset/onset.h>
+#include "system.h"
 
-#include <pthread.h>
-#include <semaphore.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/types.h>
+#include <onset/onset.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -55,6 +51,7 @@ void add_scenario(struct scenario *scenario);
 __attribute__((noreturn)) void fail_check(const char *condition, const char *file, int line);
 
 void say(const char *word);
+void print_number(enum stream stream, unsigned number);
 
 /* ---- Forms: three variables of each kind, behind one interface ---- */
 
@@ -80,19 +77,16 @@ extern void (*in_initializer)(enum variable variable);
 
 /* ---- Threads ---- */
 
-pthread_t start(void *(*run)(void *), void *argument);
-void *join(pthread_t thread);
+/* Returns once `count` threads have called it. It works once. */
+void meet(int count);
 
 /* Returns once the new thread is asleep in the kernel. */
-pthread_t start_and_see_asleep(void *(*run)(void *), void *argument);
+thread_t start_and_see_asleep(void *(*run)(void *), void *argument);
 
 /* The hook for a thread that must be caught inside an initializer: the first attempt posts
    `entered`, and waits for `proceed`. */
 void pause_first_attempt(enum variable variable);
-extern sem_t entered, proceed;
-void await(sem_t *semaphore);
-
-void expect_success(pid_t child);
+extern semaphore_t entered, proceed;
 
 #ifdef __cplusplus
 }

@@ -1,33 +1,29 @@
 /* Real threads, in numbers. */
 #include "scenario.h"
 
-#include <sched.h>
-
-enum { CROWD = 1000 };
 static int arrived;
 
 static void *arrive_and_use_alpha(void *unused)
 {
-    /* Relaxed, as are all the counts in this file: only the guards may order the threads. */
-    __atomic_fetch_add(&arrived, 1, __ATOMIC_RELAXED);
+    count_up(&arrived);
     return use_alpha(unused);
 }
 
-SCENARIO(a_thousand_threads_on_one_variable, EACH_FORM | SHARED)
+SCENARIO(a_crowd_on_one_variable, EACH_FORM | SHARED)
 {
-    static pthread_t crowd[CROWD];
+    static thread_t crowd[CROWD];
     in_initializer = pause_first_attempt;
     for (int index = 0; index < CROWD; index++)
         crowd[index] = start(arrive_and_use_alpha, NULL);
-    while (__atomic_load_n(&arrived, __ATOMIC_RELAXED) < CROWD)
-        sched_yield();
-    sem_post(&proceed);
+    while (count_of(&arrived) < CROWD)
+        yield_now();
+    post(&proceed);
     for (int index = 0; index < CROWD; index++)
         join(crowd[index]);
     CHECK(attempts(ALPHA) == 1);
 }
 
-enum { RACES = 1000000, RACERS = 2, BATCH = 16 };
+enum { RACERS = 2, BATCH = 16 };
 
 static struct race {
     onset_once_t once;
@@ -47,17 +43,17 @@ static int attempt(void *argument)
 {
     struct race *race = argument;
     if ((race - races) % 1024 == 0)
-        sched_yield(); /* so that racers also meet where they share one core */
+        yield_now(); /* so that racers also meet where they share one core */
     return ++race->attempts < attempts_needed(race);
 }
 
 /* Without a gate one racer would pull ahead, and the other would find everything done. */
 static void pass_gate(int gate)
 {
-    __atomic_fetch_add(&at_gate, 1, __ATOMIC_RELAXED);
-    for (int spins = 0; __atomic_load_n(&at_gate, __ATOMIC_RELAXED) < RACERS * (gate + 1); spins++)
+    count_up(&at_gate);
+    for (int spins = 0; count_of(&at_gate) < RACERS * (gate + 1); spins++)
         if (spins > 1000)
-            sched_yield();
+            yield_now();
 }
 
 static void *run_races(void *unused)
@@ -67,7 +63,7 @@ static void *run_races(void *unused)
         if (index % BATCH == 0)
             pass_gate(index / BATCH);
         if (onset_once_state(&race->once) == ONSET_RUNNING)
-            __atomic_fetch_add(&collisions, 1, __ATOMIC_RELAXED);
+            count_up(&collisions);
         while (onset_once(&race->once, attempt, race) != 0) {
         }
         CHECK(race->attempts == attempts_needed(race));
@@ -75,15 +71,15 @@ static void *run_races(void *unused)
     return unused;
 }
 
-SCENARIO(a_million_races, 0)
+SCENARIO(many_races, 0)
 {
-    pthread_t rival = start(run_races, NULL);
+    thread_t rival = start(run_races, NULL);
     run_races(NULL);
     join(rival);
     CHECK(collisions > 0);
 }
 
-enum { GRAPH = 2000, CLIMBERS = 8 };
+enum { GRAPH = 2000, CLIMBERS = 7, RUN = HAS_SYSTEM ? 100 : 8 };
 
 static struct node {
     onset_once_t once;
@@ -95,11 +91,11 @@ static int build_node(void *argument)
 {
     struct node *node = argument;
     CHECK(node->depth == 0);
-    for (int back = 2; back > 0 && (node - nodes) % 100 >= back; back--) {
-        sched_yield();
+    for (int back = 2; back > 0 && (node - nodes) % RUN >= back; back--) {
+        yield_now();
         CHECK(onset_once(&node[-back].once, build_node, &node[-back]) == 0);
     }
-    node->depth = (node - nodes) % 100 < 2 ? (int)(node - nodes) % 100 + 1 : node[-1].depth + 1;
+    node->depth = (node - nodes) % RUN < 2 ? (int)(node - nodes) % RUN + 1 : node[-1].depth + 1;
     return 0;
 }
 
@@ -107,15 +103,15 @@ static void *climb(void *argument)
 {
     for (int index = *(int *)argument; index < GRAPH; index += 23) {
         CHECK(onset_once(&nodes[index].once, build_node, &nodes[index]) == 0);
-        CHECK(nodes[index].depth == index % 100 + 1);
+        CHECK(nodes[index].depth == index % RUN + 1);
     }
     return NULL;
 }
 
 SCENARIO(nested_waits_raise_no_false_ring, 0)
 {
-    static int firsts[CLIMBERS] = {0, 3, 6, 9, 12, 15, 18, 21};
-    pthread_t climbers[CLIMBERS];
+    static int firsts[CLIMBERS] = {0, 3, 6, 9, 12, 15, 18};
+    thread_t climbers[CLIMBERS];
     for (int index = 0; index < CLIMBERS; index++)
         climbers[index] = start(climb, &firsts[index]);
     for (int index = 0; index < CLIMBERS; index++)

@@ -1,7 +1,6 @@
 /* The order of teardown at exit and at the end of a thread. */
 #include "scenario.h"
 
-#include <errno.h>
 #include <limits.h>
 
 struct named {
@@ -122,21 +121,17 @@ static void say_and_use_own_other(struct named *object)
 NAMED(ONSET_THREAD_LOCAL, own_late_user, 0, say_and_use_own_other);
 NAMED(ONSET_LAZY, late_thread_user, 0, say_and_use_own_other);
 
-static void *use_and_get_cancelled(void *unused)
+static void *use_late_user(void *unused)
 {
     own_base();
     own_late_user();
-    sem_post(&entered);
-    await(&proceed);
     return unused;
 }
 
-SCENARIO_PRINTS(thread_locals_die_on_cancellation, 0, "own_late_user own_other own_base end ")
+SCENARIO_PRINTS(thread_local_first_used_at_the_end_dies_next, 0,
+                "own_late_user own_other own_base end ")
 {
-    pthread_t thread = start(use_and_get_cancelled, NULL);
-    await(&entered);
-    pthread_cancel(thread);
-    join(thread);
+    join(start(use_late_user, NULL));
 }
 
 SCENARIO_PRINTS(thread_local_first_used_in_a_fini_dies, 0, "end late_thread_user own_other base ")
@@ -153,42 +148,6 @@ static void use_own_base(void)
 SCENARIO_PRINTS(thread_local_first_used_in_a_handler_dies, 0, "end own_base ")
 {
     atexit(use_own_base);
-}
-
-static void use_own_base_in_key_destructor(void *unused)
-{
-    (void)unused;
-    own_base();
-}
-
-static void *set_key(void *key)
-{
-    pthread_setspecific(*(pthread_key_t *)key, key);
-    return NULL;
-}
-
-SCENARIO_PRINTS(thread_local_first_used_in_a_key_destructor_dies, 0, "own_base end ")
-{
-    pthread_key_t key;
-    pthread_key_create(&key, use_own_base_in_key_destructor);
-    join(start(set_key, &key));
-}
-
-static void *exit_after_main(void *main_thread)
-{
-    join(*(pthread_t *)main_thread);
-    own_other();
-    exit(0);
-}
-
-SCENARIO_PRINTS(main_thread_may_end_first, 0, "own_base own_other base ")
-{
-    static pthread_t main_thread;
-    main_thread = pthread_self();
-    base();
-    own_base();
-    pthread_detach(start(exit_after_main, &main_thread));
-    pthread_exit(NULL);
 }
 
 static void *use_own_other(void *unused)
@@ -223,7 +182,7 @@ static void exit_from_first_attempt(enum variable variable)
 {
     if (attempts(variable) == 1) {
         own_retrier();
-        pthread_exit(NULL);
+        leave_thread();
     }
 }
 
@@ -231,6 +190,60 @@ SCENARIO_PRINTS(fini_can_retry_what_its_thread_abandoned, EACH_FORM | SHARED, "o
 {
     in_initializer = exit_from_first_attempt;
     join(start(use_alpha, NULL));
+}
+
+#if HAS_POSIX
+
+static void *use_and_get_cancelled(void *unused)
+{
+    use_late_user(unused);
+    post(&entered);
+    await(&proceed);
+    return unused;
+}
+
+SCENARIO_PRINTS(thread_locals_die_on_cancellation, 0, "own_late_user own_other own_base end ")
+{
+    thread_t thread = start(use_and_get_cancelled, NULL);
+    await(&entered);
+    pthread_cancel(thread);
+    join(thread);
+}
+
+static void use_own_base_in_key_destructor(void *unused)
+{
+    (void)unused;
+    own_base();
+}
+
+static void *set_key(void *key)
+{
+    pthread_setspecific(*(pthread_key_t *)key, key);
+    return NULL;
+}
+
+SCENARIO_PRINTS(thread_local_first_used_in_a_key_destructor_dies, 0, "own_base end ")
+{
+    pthread_key_t key;
+    pthread_key_create(&key, use_own_base_in_key_destructor);
+    join(start(set_key, &key));
+}
+
+static void *exit_after_main(void *main_thread)
+{
+    join(*(thread_t *)main_thread);
+    own_other();
+    exit(0);
+}
+
+SCENARIO_PRINTS(main_thread_may_end_first, 0, "own_base own_other base ")
+{
+    static thread_t main_thread;
+    main_thread = pthread_self();
+    base();
+    own_base();
+    detach(start(exit_after_main, &main_thread));
+    leave_thread();
 }
 
 static pthread_key_t lingering;
@@ -257,3 +270,5 @@ SCENARIO_PRINTS(last_key_destructor_does_not_spoil_the_next_thread, 0, "own_othe
     join(start(linger, &rounds));
     join(start(use_own_other, NULL));
 }
+
+#endif

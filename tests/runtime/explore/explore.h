@@ -2,23 +2,26 @@
  * Runs the real state machine on coroutines, and tries every order of their atomic operations.
  *
  * The search is depth-first, and visits a state once. A state is the world below and each
- * coroutine's stack and registers. Memory is sequentially consistent here; ThreadSanitizer checks
- * the weaker orders.
+ * coroutine's stack and registers. Loads see the latest store here, but a variable may be used only
+ * where the memory orders make its initializer happen before the use (atomics.c).
  */
 #ifndef EXPLORE_H
 #define EXPLORE_H
 
 #include "thread.h"
 
-enum { MAX_THREADS = 3, MAX_VARIABLES = 4, NOBODY = -1 };
+enum { MAX_THREADS = 3, MAX_VARIABLES = 4, MODULES = 2, NOBODY = -1 };
 
-/* Variables are the letters from 'A'. In a list, '!' is a fork. */
+/* Variables are the letters from 'A'. In a list, '!' is a fork, and 'a' is A used from a second
+ * module. */
 struct scenario {
     const char *uses[MAX_THREADS];    /* what each thread uses, in order; NULL: no such thread */
     const char *needs[MAX_VARIABLES]; /* what each initializer uses */
     int failures;                     /* at most this many attempts fail, and are retried */
     int exits;                        /* ... end their thread */
     int spurious_wakes;
+    bool epochs;             /* the guards are Microsoft's */
+    bool modules_keep_apart; /* each has a process record of its own, as in Microsoft's runtime */
 };
 
 struct result {
@@ -38,7 +41,9 @@ struct world {
     /* What the runtime sees. */
     onset_once_t guards[MAX_VARIABLES];
     struct onset_thread records[MAX_THREADS];
-    struct onset_process process;
+    struct onset_process processes[MODULES];
+    int32_t epochs[MAX_THREADS][MODULES];
+    int module[MAX_THREADS]; /* whose code the thread is in */
 
     /* The kernel. */
     enum status status[MAX_THREADS];
@@ -48,6 +53,9 @@ struct world {
     int owner[MAX_VARIABLES];
     int wants[MAX_THREADS];
     int successes[MAX_VARIABLES];
+    /* Sets of variables, whose initializers happen before each of these. */
+    unsigned has_seen[MAX_THREADS];
+    unsigned released_at_guard[MAX_VARIABLES], released_at_stamps[MODULES];
     int failures_left, exits_left, spurious_wakes_left;
     bool reported;
     const char *violation;

@@ -3,6 +3,7 @@
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -27,6 +28,26 @@ static const struct example {
     {"chain of three", FINISHES, {{"A", "B", "C"}, {"B", "C"}, .failures = 1, .spurious_wakes = 1}},
     {"ring of two with a tail", REPORTS, {{"A", "B", "C"}, {"B", "A", "A"}, .spurious_wakes = 1}},
     {"ring of three", REPORTS, {{"A", "B", "C"}, {"B", "C", "A"}, .spurious_wakes = 1}},
+
+    {"epochs: two race",
+     FINISHES,
+     {{"A", "a"}, .failures = 2, .exits = 1, .spurious_wakes = 2, .epochs = true}},
+    /* One thread's epoch passes a stamp that it never waited for. */
+    {"epochs: following", FINISHES, {{"AB", "Ab"}, .epochs = true}},
+    {"epochs: following in one module", FINISHES, {{"AB", "AB"}, .epochs = true}},
+    {"epochs: overtaking", FINISHES, {{"AB", "BA"}, .failures = 1, .epochs = true}},
+    {"epochs: overtaking in two modules", FINISHES, {{"AbC", "cBa"}, .epochs = true}},
+    {"epochs: nested across modules",
+     FINISHES,
+     {{"A", "Ba"}, {"b"}, .failures = 1, .exits = 1, .epochs = true}},
+    {"epochs: three race",
+     FINISHES,
+     {{"A", "a", "A"}, .failures = 1, .spurious_wakes = 1, .epochs = true}},
+    {"epochs: three overtake", FINISHES, {{"A", "b", "CaB"}, .epochs = true}},
+    {"epochs: recursion", REPORTS, {{"A", "B"}, {"a", "A"}, .spurious_wakes = 1, .epochs = true}},
+    {"epochs: ring across modules",
+     REPORTS,
+     {{"A", "b"}, {"B", "a"}, .spurious_wakes = 2, .epochs = true}},
 };
 
 enum { EXAMPLES = sizeof examples / sizeof *examples };
@@ -63,7 +84,7 @@ static void test_random_programs(void **state)
 {
     (void)state;
     uint64_t seed = 1;
-    for (int program = 0; program < 60; program++) {
+    for (int program = 0; program < 90; program++) {
         char needs[MAX_VARIABLES][2] = {0};
         char uses[2][3] = {0};
         struct scenario random = {{uses[0], uses[1]}, .failures = 1, .spurious_wakes = 1};
@@ -71,6 +92,7 @@ static void test_random_programs(void **state)
             needs[variable][0] = "ABCD\0\0"[next_random(&seed) % 7];
             random.needs[variable] = needs[variable];
         }
+        random.epochs = program % 3 == 0;
         bool cyclic = false;
         for (int index = 0; index < 3; index++) {
             uses[index % 2][index / 2] = "ABCD"[next_random(&seed) % 4];
@@ -80,22 +102,38 @@ static void test_random_programs(void **state)
     }
 }
 
+/* With a counter each, one module's epoch would vouch for another's stamp. */
+static void test_modules_must_share(void **state)
+{
+    (void)state;
+    struct scenario apart = {{"A", "ba"}, .epochs = true, .modules_keep_apart = true};
+    const char *violation = explore(&apart).violation;
+    assert_string_equal(violation ? violation : "none", "unordered use");
+}
+
+/* The state is the violation, and how the names of the examples to try begin. */
 static void test_mutant_is_caught(void **state)
 {
-    const char *violation = NULL;
-    for (size_t index = 0; index < EXAMPLES && !violation; index++)
-        violation = explore(&examples[index].scenario).violation;
-    assert_string_equal(violation ? violation : "none", *state);
+    char **wanted = *state;
+    for (size_t index = 0; index < EXAMPLES; index++) {
+        if (wanted[1] && strncmp(examples[index].name, wanted[1], strlen(wanted[1])) != 0)
+            continue;
+        const char *violation = explore(&examples[index].scenario).violation;
+        if (violation && strcmp(violation, wanted[0]) == 0)
+            return;
+    }
+    fail_msg("no example found: %s", wanted[0]);
 }
 
 int main(int argc, char **argv)
 {
-    if (argc == 2) {
+    if (argc > 1) {
         const struct CMUnitTest mutant[] = {
-            cmocka_unit_test_prestate(test_mutant_is_caught, argv[1])};
+            cmocka_unit_test_prestate(test_mutant_is_caught, &argv[1])};
         return cmocka_run_group_tests(mutant, NULL, NULL);
     }
-    struct CMUnitTest tests[EXAMPLES + 1] = {[EXAMPLES] = cmocka_unit_test(test_random_programs)};
+    struct CMUnitTest tests[EXAMPLES + 2] = {[EXAMPLES] = cmocka_unit_test(test_random_programs),
+                                             cmocka_unit_test(test_modules_must_share)};
     for (size_t index = 0; index < EXAMPLES; index++)
         tests[index] = (struct CMUnitTest){.name = examples[index].name,
                                            .test_func = test_example,

@@ -1,19 +1,6 @@
 #include "explore.h"
 #include "port/port.h"
 
-void before_load(const void *address)
-{
-    /* Nothing that another thread does can change what a thread reads from its own claims. */
-    const struct onset_thread *own = &world.records[current];
-    if (address < (const void *)own || address >= (const void *)&own->last_blocker)
-        (void)choose(1);
-}
-
-void before_store(void)
-{
-    (void)choose(1);
-}
-
 bool takes_inline_paths(void)
 {
     return current != 1;
@@ -30,14 +17,9 @@ struct onset_thread *onset_port_next_thread(struct onset_thread *previous)
     return next < MAX_THREADS && scenario->uses[next] ? &world.records[next] : NULL;
 }
 
-struct onset_process *onset_port_process(void)
+struct onset_process *current_process(void)
 {
-    return &world.process;
-}
-
-unsigned long onset_port_thread_number(void)
-{
-    return (unsigned long)current;
+    return &world.processes[scenario->modules_keep_apart ? world.module[current] : 0];
 }
 
 void onset_port_wait(uint32_t *word, uint32_t expected)
@@ -86,14 +68,9 @@ void *onset_port_reserve(size_t size)
     violate("allocation");
 }
 
-const char *onset_port_error_text(int error)
-{
-    (void)error;
-    violate("failed start");
-}
-
 void onset_port_name_guard(struct onset_text *text, const void *guard)
 {
     (void)text, (void)guard;
-    violate("claim without its label");
+    if (!scenario->epochs)
+        violate("claim without its label");
 }

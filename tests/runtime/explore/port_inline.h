@@ -2,9 +2,13 @@
 #ifndef ONSET_PORT_INLINE_H
 #define ONSET_PORT_INLINE_H
 
+#include "port/no_cancel_hooks.h"
+#include "port/no_race_detector.h"
+
 enum { ONSET_PORT_SPINS = 1 };
 
 bool takes_inline_paths(void);
+struct onset_process *current_process(void);
 
 static inline bool onset_port_self_quickly(struct onset_thread **self)
 {
@@ -12,27 +16,21 @@ static inline bool onset_port_self_quickly(struct onset_thread **self)
     return takes_inline_paths();
 }
 
+static inline struct onset_process *onset_port_process(void)
+{
+    return current_process();
+}
+
+static inline unsigned long onset_port_thread_number(void)
+{
+    return 0;
+}
+
 static inline void onset_port_relax(void) {}
 
-static inline void onset_port_note_acquire(const void *address)
+static inline void onset_port_check_may_wait(const onset_once_t *guard)
 {
-    (void)address;
-}
-
-static inline void onset_port_note_release(const void *address)
-{
-    (void)address;
-}
-
-static inline void onset_port_push_cancel_hook(struct onset_port_cancel_hook *hook,
-                                               void (*run)(void *), void *argument)
-{
-    (void)hook, (void)run, (void)argument;
-}
-
-static inline void onset_port_pop_cancel_hook(struct onset_port_cancel_hook *hook)
-{
-    (void)hook;
+    (void)guard;
 }
 
 #endif

@@ -1,6 +1,6 @@
 /* What each explored thread does, and what must be true as it does so. */
+#include "epoch.h"
 #include "explore.h"
-#include "guard.h"
 
 static void terminate(void)
 {
@@ -9,6 +9,7 @@ static void terminate(void)
 }
 
 static const struct onset_language language = {.terminate = terminate};
+static const struct onset_language language_msvc = {.terminate = terminate, .has_epochs = true};
 
 bool is_in_ring(int thread)
 {
@@ -72,27 +73,47 @@ static bool initialize(int variable)
     }
     bool succeeded = !spend(&world.failures_left);
     world.successes[variable] += succeeded;
+    world.has_seen[current] |= (unsigned)succeeded << variable;
     world.owner[variable] = NOBODY;
     return succeeded;
 }
 
-static void use(int variable)
+/* What Microsoft's compilers emit. Their loads are plain. */
+static bool claim_by_epoch(onset_once_t *guard, int32_t *epoch)
+{
+    if ((int32_t)__atomic_load_n(&guard->word, __ATOMIC_RELAXED) <= *epoch)
+        return false;
+    onset_epoch_enter(guard, epoch, &language_msvc);
+    return __atomic_load_n(&guard->word, __ATOMIC_RELAXED) == ONSET_GUARD_SEALED;
+}
+
+static void use(int variable, int module)
 {
     onset_once_t *guard = &world.guards[variable];
-    for (;;) {
+    int32_t *epoch = &world.epochs[current][module];
+    for (bool succeeded = false; !succeeded;) {
         world.wants[current] = variable;
-        bool claimed = onset_guard_claim(guard, "variable", &language);
+        world.module[current] = module;
+        bool claimed = scenario->epochs ? claim_by_epoch(guard, epoch)
+                                        : onset_guard_claim(guard, "variable", &language);
         world.wants[current] = NOBODY;
         if (!claimed)
             break;
-        if (initialize(variable)) {
+        succeeded = initialize(variable);
+        world.module[current] = module;
+        if (!succeeded)
+            onset_guard_roll_back(guard);
+        else if (scenario->epochs)
+            onset_epoch_publish(guard, epoch);
+        else
             onset_guard_publish(guard);
-            break;
-        }
-        onset_guard_roll_back(guard);
     }
     if (world.successes[variable] != 1)
         violate("use before initialization");
+    if (!(world.has_seen[current] & 1U << variable))
+        violate("unordered use");
+    if (scenario->epochs && (int32_t)guard->word > *epoch)
+        violate("slow path again");
 }
 
 static void use_all(const char *list)
@@ -100,13 +121,17 @@ static void use_all(const char *list)
     for (; list && *list; list++) {
         if (*list == '!')
             fork_here();
+        else if (*list >= 'a')
+            use(*list - 'a', 1);
         else
-            use(*list - 'A');
+            use(*list - 'A', 0);
     }
 }
 
 void run_program(void)
 {
+    for (int module = 0; module < MODULES; module++)
+        world.epochs[current][module] = ONSET_FIRST_EPOCH;
     (void)choose(1);
     use_all(scenario->uses[current]);
     if (onset_claims_depth(onset_port_self()) != 0)

@@ -15,11 +15,6 @@ struct search {
     struct dl_phdr_info module;
 };
 
-struct file {
-    const char *bytes;
-    size_t size;
-};
-
 static int match_module(struct dl_phdr_info *module, size_t size, void *argument)
 {
     (void)size;
@@ -35,7 +30,7 @@ static int match_module(struct dl_phdr_info *module, size_t size, void *argument
     return 0;
 }
 
-static bool map_file(const char *path, struct file *file)
+static bool map_file(const char *path, struct onset_file *file)
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)
@@ -47,44 +42,36 @@ static bool map_file(const char *path, struct file *file)
     return file->bytes != MAP_FAILED;
 }
 
-/* NULL unless the file holds all of it. */
-static const void *slice(struct file file, size_t offset, size_t size)
-{
-    return offset <= file.size && size <= file.size - offset ? file.bytes + offset : NULL;
-}
-
 /* The path may name another file by now. */
-static bool is_file_of(struct file file, const struct dl_phdr_info *module)
+static bool is_file_of(struct onset_file file, const struct dl_phdr_info *module)
 {
-    const ElfW(Ehdr) *header = slice(file, 0, sizeof *header);
+    const ElfW(Ehdr) *header = onset_file_slice(file, 0, sizeof *header);
     size_t size = module->dlpi_phnum * sizeof(ElfW(Phdr));
-    const void *segments = header ? slice(file, header->e_phoff, size) : NULL;
+    const void *segments = header ? onset_file_slice(file, header->e_phoff, size) : NULL;
     return segments && memcmp(segments, module->dlpi_phdr, size) == 0;
 }
 
-static void search_table(struct file file, const ElfW(Shdr) * table, const ElfW(Shdr) * strings,
-                         struct onset_place *place)
+static void search_table(struct onset_file file, const ElfW(Shdr) * table,
+                         const ElfW(Shdr) * strings, struct onset_place *place)
 {
-    const ElfW(Sym) *symbols = slice(file, table->sh_offset, table->sh_size);
-    const char *names = slice(file, strings->sh_offset, strings->sh_size);
+    const ElfW(Sym) *symbols = onset_file_slice(file, table->sh_offset, table->sh_size);
+    const char *names = onset_file_slice(file, strings->sh_offset, strings->sh_size);
     for (size_t index = 0; symbols && names && index < table->sh_size / sizeof *symbols; index++) {
         const ElfW(Sym) *symbol = &symbols[index];
         if (ELF64_ST_TYPE(symbol->st_info) != STT_OBJECT || symbol->st_value != place->offset ||
             symbol->st_size == 0 || symbol->st_name >= strings->sh_size)
             continue;
-        size_t length = strnlen(names + symbol->st_name, strings->sh_size - symbol->st_name);
-        if (length < sizeof place->symbol) {
-            memcpy(place->symbol, names + symbol->st_name, length);
-            place->symbol[length] = '\0';
+        if (onset_place_set_symbol(place, names + symbol->st_name,
+                                   strings->sh_size - symbol->st_name))
             return;
-        }
     }
 }
 
-static void search_file(struct file file, struct onset_place *place)
+static void search_file(struct onset_file file, struct onset_place *place)
 {
-    const ElfW(Ehdr) *header = slice(file, 0, sizeof *header);
-    const ElfW(Shdr) *sections = slice(file, header->e_shoff, header->e_shnum * sizeof *sections);
+    const ElfW(Ehdr) *header = onset_file_slice(file, 0, sizeof *header);
+    const ElfW(Shdr) *sections =
+        onset_file_slice(file, header->e_shoff, header->e_shnum * sizeof *sections);
     for (size_t index = 0; sections && index < header->e_shnum && !place->symbol[0]; index++) {
         const ElfW(Shdr) *table = &sections[index];
         if ((table->sh_type == SHT_SYMTAB || table->sh_type == SHT_DYNSYM) &&
@@ -96,7 +83,7 @@ static void search_file(struct file file, struct onset_place *place)
 static void search_path(const char *path, const struct dl_phdr_info *module,
                         struct onset_place *place)
 {
-    struct file file;
+    struct onset_file file;
     if (place->symbol[0] || !map_file(path, &file))
         return;
     if (is_file_of(file, module))

@@ -11,30 +11,23 @@
    only ones that reach a sleeper in libstdc++. */
 enum { FUTEX_WAIT = 0, FUTEX_WAKE = 1 };
 
-static struct onset_slot *slot_of(struct onset_thread *thread)
-{
-    return (struct onset_slot *)((char *)thread - offsetof(struct onset_slot, thread));
-}
-
-struct onset_thread *onset_port_self(void)
-{
-    return &onset_registry()->own_slot()->thread;
-}
-
-struct onset_thread *onset_port_next_thread(struct onset_thread *previous)
-{
-    struct onset_slot *next = onset_registry()->next_slot(previous ? slot_of(previous) : NULL);
-    return next ? &next->thread : NULL;
-}
-
-struct onset_process *onset_port_process(void)
-{
-    return onset_registry()->process;
-}
-
-unsigned long onset_port_thread_number(void)
+unsigned long onset_system_thread_number(void)
 {
     return (unsigned long)syscall(SYS_gettid);
+}
+
+bool onset_system_is_main_thread(void)
+{
+    return onset_system_thread_number() == (unsigned long)getpid();
+}
+
+/* The kernel keeps the sleepers, and gives a child none. */
+void onset_system_forked(void) {}
+
+/* musl never unloads a module. */
+void onset_system_keep_loaded(void *module)
+{
+    (void)module;
 }
 
 static void futex(uint32_t *word, int operation, uint32_t value, const long *timeout)

@@ -1,0 +1,11 @@
+# A Cortex-M with no C library: Clang, unless CMAKE_C_COMPILER names another.
+set(ONSET_CPU cortex-m3 CACHE STRING "The value for -mcpu")
+set(CMAKE_SYSTEM_NAME Generic)
+set(CMAKE_SYSTEM_PROCESSOR arm)
+if(NOT CMAKE_C_COMPILER)
+  find_program(CMAKE_C_COMPILER NAMES clang-19 clang arm-none-eabi-gcc REQUIRED)
+endif()
+set(CMAKE_C_COMPILER_TARGET arm-none-eabi)
+set(CMAKE_C_FLAGS_INIT "-mthumb -mcpu=${ONSET_CPU}")
+set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
+set(CMAKE_TRY_COMPILE_PLATFORM_VARIABLES ONSET_CPU)

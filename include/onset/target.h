@@ -1,0 +1,151 @@
+/* What the macros of <onset/onset.h> do differently from one target to another. Not for direct use.
+ */
+#ifndef ONSET_TARGET_H
+#define ONSET_TARGET_H
+
+#if !defined(__GNUC__) && !defined(__clang__)
+#error "Onset's header needs GCC or Clang. For the MSVC target, use clang or clang-cl."
+#endif
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define ONSET_INLINE_ __attribute__((__unused__)) static inline
+
+#define ONSET_QUOTE_VALUE_(macro) ONSET_QUOTE_(macro)
+#define ONSET_QUOTE_(text) #text
+
+/* The assembler's name for a C symbol. */
+#define ONSET_SYMBOL_(name) ONSET_QUOTE_VALUE_(__USER_LABEL_PREFIX__) name
+
+/* ---- Pages ---- */
+
+#if defined(__unix__) || defined(__APPLE__) || defined(_WIN32)
+#define ONSET_HAS_PAGES_ 1
+#else
+#define ONSET_HAS_PAGES_ 0
+#endif
+
+/* The largest page that a kernel for this CPU may use. */
+#if defined(__x86_64__) || defined(__i386__) || defined(__arm__) || defined(__riscv) || \
+    defined(_WIN32)
+#define ONSET_PAGE_SIZE_ 4096
+#else
+#define ONSET_PAGE_SIZE_ 65536
+#endif
+
+/* ---- An acquire load of a word or a pointer ---- */
+
+#if defined(__GCC_ATOMIC_INT_LOCK_FREE) && __GCC_ATOMIC_INT_LOCK_FREE < 2
+/* Without compare-and-swap, Clang makes even an atomic load a call to a library. */
+#define ONSET_ACQUIRE_(variable)                                           \
+    __extension__({                                                        \
+        const volatile __typeof__(variable) *onset_address_ = &(variable); \
+        __typeof__(variable) onset_loaded_ = *onset_address_;              \
+        __atomic_thread_fence(__ATOMIC_ACQUIRE);                           \
+        onset_loaded_;                                                     \
+    })
+#else
+#define ONSET_ACQUIRE_(variable) __atomic_load_n(&(variable), __ATOMIC_ACQUIRE)
+#endif
+
+#ifdef __cplusplus
+#define ONSET_REINTERPRET_(T, value) reinterpret_cast<T>(value)
+extern "C" {
+#else
+#define ONSET_REINTERPRET_(T, value) ((T)(value))
+#endif
+
+/* ---- Modules: ONSET_MODULE_ is an address in the executable or library that defines `name` ----
+ */
+
+#ifdef _WIN32
+
+#define ONSET_API_
+
+struct onset_cleanup_;
+void onset_module_run_(struct onset_cleanup_ *cleanup);
+
+/* Windows' atexit passes no argument, so each variable has a handler, and this is its address. */
+#define ONSET_DEFINE_MODULE_(name, cleanup) \
+    static void onset_unload_##name(void)   \
+    {                                       \
+        onset_module_run_(&(cleanup));      \
+    }
+#define ONSET_MODULE_(name) (__extension__ ONSET_REINTERPRET_(void *, onset_unload_##name))
+
+#else
+
+#define ONSET_API_ __attribute__((__visibility__("default")))
+
+/* The same as C++ statics use. */
+extern void *onset_module_ __asm__(ONSET_SYMBOL_("__dso_handle"))
+    __attribute__((__visibility__("hidden")));
+#define ONSET_DEFINE_MODULE_(name, cleanup)
+#define ONSET_MODULE_(name) (&onset_module_)
+
+#endif
+
+/* ---- Thread-locals: ONSET_OWN_ is the caller's instance of an ONSET_THREAD_ variable ---- */
+
+#if defined(_WIN32) && !defined(__clang__)
+
+/* GCC emulates __thread on the heap, and frees it before a fini could run. So these variables go
+   in the loader's own template, and each thread finds its copy as native code does. */
+extern unsigned long onset_tls_index_ __asm__(ONSET_SYMBOL_("_tls_index"));
+extern const uintptr_t onset_tls_template_ __asm__(ONSET_SYMBOL_("_tls_used"));
+
+ONSET_INLINE_ uintptr_t onset_tls_address_(const volatile void *in_template)
+{
+    const uintptr_t *blocks;
+    /* Volatile, because the loader moves the array when it loads a DLL. */
+#if defined(__x86_64__)
+    __asm__ volatile("mov {%%gs:0x58, %0|%0, gs:0x58}" : "=r"(blocks));
+#elif defined(__i386__)
+    __asm__ volatile("mov {%%fs:0x2c, %0|%0, fs:0x2c}" : "=r"(blocks));
+#else
+    __asm__ volatile("ldr %0, [x18, #0x58]" : "=r"(blocks));
+#endif
+    uintptr_t address = blocks[onset_tls_index_] +
+                        (ONSET_REINTERPRET_(uintptr_t, in_template) - onset_tls_template_);
+    /* Or the optimizer would take the result for a pointer into the template. */
+    __asm__("" : "+r"(address));
+    return address;
+}
+
+#define ONSET_THREAD_ __attribute__((__section__(".tls$ONSET")))
+#define ONSET_OWN_(variable) \
+    (*ONSET_REINTERPRET_(__typeof__(variable) *, onset_tls_address_(&(variable))))
+
+#else
+
+#define ONSET_THREAD_ __thread
+#define ONSET_OWN_(variable) (variable)
+
+#endif
+
+#ifdef _WIN32
+
+/* Not every linker and loader aligns a thread's block for its contents. */
+ONSET_INLINE_ void *onset_align_(char *room, size_t alignment)
+{
+    return room + (0 - ONSET_REINTERPRET_(uintptr_t, room)) % alignment;
+}
+
+#define ONSET_OWN_STORAGE_(T, name) \
+    static ONSET_THREAD_ char name[sizeof(__typeof__(T)) + __alignof__(T) - 1]
+#define ONSET_OWN_OBJECT_(T, name) onset_align_(ONSET_OWN_(name), __alignof__(T))
+
+#else
+
+#define ONSET_OWN_STORAGE_(T, name) static __thread __typeof__(T) name
+#define ONSET_OWN_OBJECT_(T, name) (&(name))
+
+#endif
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

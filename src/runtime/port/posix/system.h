@@ -1,0 +1,25 @@
+/* What the POSIX layer asks of the port beneath it, linux or generic, beyond waiting and symbols.
+ */
+#ifndef ONSET_SYSTEM_H
+#define ONSET_SYSTEM_H
+
+#include <stdbool.h>
+#include <unistd.h>
+
+/* The generic port keeps to what every system has, also where it is tested on glibc. */
+#if defined(ONSET_PORT_LINUX) && defined(__GLIBC__)
+#define ONSET_USES_GLIBC 1
+#else
+#define ONSET_USES_GLIBC 0
+#endif
+
+unsigned long onset_system_thread_number(void);
+bool onset_system_is_main_thread(void);
+
+/* Called in the child of a fork, before anything waits or wakes there. */
+void onset_system_forked(void);
+
+/* Without glibc: the module that holds this address must outlive the calling thread. */
+void onset_system_keep_loaded(void *module);
+
+#endif

@@ -1,0 +1,69 @@
+/*
+ * Teardown goes through libc's own lists, the only way to keep in order with atexit handlers and
+ * C++ destructors. If libc refuses an entry, the variable is left alive, as C++ leaves it.
+ *
+ * Each thread also keeps its own list of thread-locals, which the registry empties when the thread
+ * ends or calls exit. On glibc it catches the thread-locals that are created after glibc has run
+ * its list. Elsewhere it is the whole mechanism.
+ */
+#include "guard.h"
+
+#include <errno.h>
+
+static void run_at_unload(void *argument)
+{
+    struct onset_cleanup_ *cleanup = argument;
+    struct onset_slot *slot = onset_registry()->own_slot();
+    void *outer = slot->notes.unloading_module;
+    slot->notes.unloading_module = cleanup->module;
+    cleanup->run(cleanup);
+    slot->notes.unloading_module = outer;
+}
+
+void onset_port_at_unload(struct onset_cleanup_ *cleanup)
+{
+    int saved_errno = errno;
+    onset_registry()->at_exit(run_at_unload, cleanup, cleanup->module);
+#if !ONSET_USES_GLIBC
+    /* Thread-locals die before any static. */
+    onset_registry()->clean_up_at_exit(true);
+#endif
+    errno = saved_errno;
+}
+
+void onset_port_cancel_at_thread_exit(struct onset_cleanup_ *cleanup)
+{
+    (void)onset_slot_remove_cleanup(onset_registry()->own_slot(), cleanup);
+}
+
+#if ONSET_USES_GLIBC
+static void run_at_thread_exit(void *argument)
+{
+    struct onset_cleanup_ *cleanup = argument;
+    /* This comes before the key destructors, and a fini may need what the thread has abandoned. */
+    onset_guard_thread_ends(onset_port_self());
+    onset_port_cancel_at_thread_exit(cleanup);
+    cleanup->run(cleanup);
+}
+#endif
+
+void onset_port_at_thread_exit(struct onset_cleanup_ *cleanup)
+{
+    struct onset_slot *slot = onset_registry()->own_slot();
+    if (slot->notes.unloading_module == cleanup->module) {
+        /* Too late to keep the module loaded: the variable goes with the module's statics. */
+        onset_port_at_unload(cleanup);
+        return;
+    }
+    int saved_errno = errno;
+    onset_slot_add_cleanup(slot, cleanup);
+    /* It may be inside exit already. Only the main thread gets an entry each time: the others are
+       too many, and seldom the ones that exit. */
+    onset_registry()->clean_up_at_exit(onset_system_is_main_thread());
+#if ONSET_USES_GLIBC
+    (void)__cxa_thread_atexit_impl(run_at_thread_exit, cleanup, cleanup->module);
+#else
+    onset_system_keep_loaded(cleanup->module);
+#endif
+    errno = saved_errno;
+}
