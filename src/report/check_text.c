@@ -24,7 +24,7 @@ static void print_heading(const struct console *console, struct location locatio
     console_print(console, style, "%s: ", severity);
 }
 
-/* Without what is inside its angle brackets, if it is long. */
+/* Without what is inside its angle brackets if it is long, and then without its parameters. */
 static char *shorten(const char *name)
 {
     if (strlen(name) <= SHOWN_NAME || strstr(name, "operator"))
@@ -37,6 +37,9 @@ static char *shorten(const char *name)
             g_string_append_c(text, *next);
         depth += *next == '<';
     }
+    const char *parameters = strrchr(text->str, '(');
+    if (text->len > SHOWN_NAME && parameters && parameters > text->str)
+        g_string_append(g_string_truncate(text, (size_t)(parameters - text->str)), "(...)");
     return g_string_free(text, false);
 }
 

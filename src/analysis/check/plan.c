@@ -65,6 +65,18 @@ static struct object *add_object(struct planner *planner, struct subject subject
     return object;
 }
 
+/* Without debug information, an inlined setter's stores look like initialization. That is the
+ * likelier reading if they store a constant, or go to something that has a value in the file. */
+static bool may_be_merely_assigned(const struct binary *binary, const struct variable *variable,
+                                   struct range range)
+{
+    if (binary->debug || variable->guard || variable->claim == CLAIM_PROVEN)
+        return false;
+    const uint8_t *bytes = image_bytes(binary->image, range.start, range.size);
+    return variable->claim == CLAIM_CONSTANT ||
+           (bytes && (bytes[0] || memcmp(bytes, bytes + 1, range.size - 1) != 0));
+}
+
 static void add_variables(struct planner *planner, struct mapping *mapping,
                           const struct binary *binary)
 {
@@ -77,8 +89,7 @@ static void add_variables(struct planner *planner, struct mapping *mapping,
             !variable->initializer || variable->macro || variable->thread_local ||
             variable_is_system(variable))
             continue;
-        /* Without debug information, that store may as well be an inlined setter's. */
-        if (variable->claim == CLAIM_CONSTANT && !binary->debug && !variable->guard)
+        if (may_be_merely_assigned(binary, variable, extent->range))
             continue;
         count++;
         add_object(planner,
