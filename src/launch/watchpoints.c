@@ -4,6 +4,7 @@
 #include "analysis/check/modules.h"
 #include "analysis/check/rules.h"
 
+#include <errno.h>
 #include <stddef.h>
 #include <sys/ptrace.h>
 #include <sys/user.h>
@@ -102,7 +103,9 @@ void watchpoints_add(GHashTable *threads, struct scene *scene, const struct reco
     if (!subject.mapping)
         return;
     if (!live_stop(thread)) {
-        note_gap(scene, "destroyed thread-locals were not watched, because ptrace is not allowed");
+        if (errno == EPERM)
+            note_gap(scene,
+                     "destroyed thread-locals were not watched, because ptrace is not allowed");
         return;
     }
     struct watched_thread *watched = g_hash_table_lookup(threads, GINT_TO_POINTER(thread));

@@ -10,12 +10,11 @@ enum {
     OPEN = PROT_READ | PROT_WRITE,
     MAX_GAP = 16 << 20, /* between the variables of one zone */
     MAX_SPAN = 256 << 20,
-    STUB_ROOM = 8 << 20,
+    STUB_ROOM = 4 << 20,
 };
 
 bool pages_lock;
 struct zone *zones;
-static struct zone *retired_zones;
 static uint64_t newest_serial, changes;
 static bool any_allowance;
 
@@ -212,11 +211,6 @@ static void add_regions(struct zone *zone, const struct planned *variable)
     add_region(zone, page_floor(end), page_ceiling(end), false);
 }
 
-static size_t bookkeeping_size(size_t variables)
-{
-    return sizeof(struct zone) + variables * (sizeof(struct watched) + 3 * sizeof(struct region));
-}
-
 /* The stubs, and then the aliases between two pages that always fault. */
 static size_t reservation_size(const struct zone *zone)
 {
@@ -225,8 +219,11 @@ static size_t reservation_size(const struct zone *zone)
 
 static void add_zone(const struct planned *plan, size_t count)
 {
-    struct zone *zone = map_memory(bookkeeping_size(count));
+    size_t size =
+        sizeof(struct zone) + count * (sizeof(struct watched) + 3 * sizeof(struct region));
+    struct zone *zone = map_memory(size);
     if (zone) {
+        zone->size = size;
         zone->start = page_floor(plan[0].start);
         zone->end = page_ceiling(plan[count - 1].start + plan[count - 1].size);
         zone->stubs = code_map_near(zone->start, reservation_size(zone), PROT_NONE);
@@ -266,12 +263,15 @@ void pages_add(const struct planned *plan, size_t count)
 void pages_clear(void)
 {
     pages_forget(0, UINTPTR_MAX);
-    /* A thread may be about to leave a stub, so each zone's memory outlasts it by one session. */
-    for (struct zone *zone; zones && (zone = retired_zones);) {
-        retired_zones = zone->older;
+    for (struct zone *zone = zones; zone; zone = zone->older)
+        zone->variable_count = zone->region_count = 0;
+}
+
+void pages_release(void)
+{
+    for (struct zone *zone; (zone = zones);) {
+        zones = zone->older;
         SYSTEM_CALL(munmap, zone->stubs, reservation_size(zone));
-        SYSTEM_CALL(munmap, zone, bookkeeping_size(zone->variable_count));
+        SYSTEM_CALL(munmap, zone, zone->size);
     }
-    retired_zones = zones ? zones : retired_zones;
-    zones = NULL;
 }

@@ -36,6 +36,7 @@ struct region {
 /* Regions that lie close together, and share one distance to their aliases. */
 struct zone {
     struct zone *older;
+    size_t size; /* of this and the two arrays */
     uint64_t serial;
     uintptr_t start, end;
     intptr_t to_alias;
@@ -56,8 +57,11 @@ extern struct zone *zones;
 /* Adds variables, sorted by address, not yet active. */
 void pages_add(const struct planned *plan, size_t count);
 
-/* Opens every page, and starts afresh. */
+/* Opens every page. The zones stay, empty, for threads that are still in their stubs. */
 void pages_clear(void);
+
+/* Frees the empty zones. Every thread must have been dismissed since. */
+void pages_release(void);
 
 /* NULL if there is none. `its_zone` may be NULL. */
 struct region *pages_region_at(uintptr_t address, struct zone **its_zone);

@@ -21,7 +21,7 @@
 static bool control_lock;
 static long control_process;
 
-static bool in_session;
+static bool in_session, all_dismissed;
 static bool has_unplanned_modules;
 static unsigned modules_awaiting_initializers;
 static const struct module *closing_module;
@@ -70,7 +70,7 @@ static void end_session(uint64_t *mask)
 {
     open_all_pages();
     /* A thread that has not answered may still need any of them. */
-    bool all_dismissed = threads_dismiss_all(mask);
+    all_dismissed = threads_dismiss_all(mask);
     spin_lock(&pages_lock);
     signals_give_back(all_dismissed ? 0 : AGENT_SIGNALS | SIGNAL_BIT(SIGPOKE));
     if (awaits_crash)
@@ -110,6 +110,8 @@ static void follow_plan(enum plan_phase phase, uint64_t module, uint64_t *mask)
         return;
 
     spin_lock(&pages_lock);
+    if (!in_session && all_dismissed)
+        pages_release();
     pages_add(plan, count);
     spin_unlock(&pages_lock);
     /* No thread can be in a system call on the pages of a module that has yet to start. */

@@ -1,5 +1,6 @@
 #include "analysis/check/live.h"
 
+#include <errno.h>
 #include <linux/futex.h>
 #include <stdlib.h>
 #include <string.h>
@@ -138,9 +139,13 @@ GByteArray *live_snapshot(int thread)
 
 bool live_stop(int thread)
 {
-    ptrace(PTRACE_SEIZE, thread, 0, 0); /* it may be ours already */
-    if (ptrace(PTRACE_INTERRUPT, thread, 0, 0) != 0)
+    /* It may be ours already. One that is ending is refused too, and has no memory left. */
+    bool is_refused = ptrace(PTRACE_SEIZE, thread, 0, 0) != 0 && errno == EPERM;
+    if (ptrace(PTRACE_INTERRUPT, thread, 0, 0) != 0) {
+        errno = is_refused && status_field(thread, thread, "\nVmSize:", 10) > 0 ? EPERM : ESRCH;
         return false;
+    }
+    errno = ESRCH;
     for (;;) {
         siginfo_t stop;
         int status;

@@ -30,7 +30,8 @@ uint64_t live_caught_signals(int pid);
 /* Registers and stack, as a record's data, of a thread that is stopped under ptrace. Free it. */
 GByteArray *live_snapshot(int thread);
 
-/* Attaches to the thread and stops it. Any signal that it meets on the way is passed on. */
+/* Attaches to the thread and stops it. Any signal that it meets on the way is passed on.
+ * On failure errno is EPERM if it is alive. */
 bool live_stop(int thread);
 
 #endif

@@ -49,7 +49,7 @@ static struct subject choose_subject(struct scene *scene, const GPtrArray *membe
         if (inside && inside->kind == SPAN_FIRST_USE)
             return span_subject(scene, inside);
         if (inside)
-            subject = initializer_subject(scene, inside, views[i].addresses);
+            subject = initializer_subject(scene, inside, views[i].addresses, true);
         if (inside && !subject.variable)
             subject = (struct subject){span_mapping(scene, inside),
                                        NULL,

@@ -77,17 +77,6 @@ void startup_routine_begins(struct scene *scene, const struct record *record)
 
 /* ---- Accesses ---- */
 
-static bool calls_between(const struct binary *binary, uint64_t from, uint64_t to)
-{
-    enum { FAR = 256 };
-    struct instruction instruction;
-    for (uint64_t at = from; at < to; at += instruction.length)
-        if (at - from > FAR || !x86_decode(binary->image, at, &instruction) ||
-            instruction.operation == OP_CALL)
-            return true;
-    return false;
-}
-
 static bool is_defined_before(const struct variable *one, const struct variable *other)
 {
     const GPtrArray *order = other->initializer->constructs;

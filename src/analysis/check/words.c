@@ -148,26 +148,50 @@ struct body_frame body_frame_at(struct scene *scene, const struct span *initiali
     return addresses ? body_frame_of(scene, initializer, addresses) : frame;
 }
 
+bool calls_between(const struct binary *binary, uint64_t from, uint64_t to)
+{
+    enum { FAR = 256 };
+    struct instruction instruction;
+    for (uint64_t at = from; at < to; at += instruction.length)
+        if (at - from > FAR || !x86_decode(binary->image, at, &instruction) ||
+            instruction.operation == OP_CALL)
+            return true;
+    return false;
+}
+
+/* Without debug information, only code that leads straight to the variable's site is surely its. */
+static bool leads_to(const struct binary *binary, uint64_t address, const struct variable *variable)
+{
+    struct instruction here;
+    if (!x86_decode(binary->image, address ? address : variable->site, &here))
+        return false;
+    /* With no frame left, the initializer has ended in a jump. */
+    if (!address)
+        return here.operation == OP_JUMP;
+    return address == variable->site ||
+           (here.operation == OP_CALL &&
+            !calls_between(binary, address + here.length, variable->site)) ||
+           (here.operation != OP_CALL && variable->initializer->constructs->len == 1 &&
+            !calls_between(binary, address, variable->site));
+}
+
 struct subject initializer_subject(struct scene *scene, const struct span *initializer,
-                                   const GArray *addresses)
+                                   const GArray *addresses, bool may_guess)
 {
     struct mapping *mapping = span_mapping(scene, initializer);
     const struct routine *routine = span_routine(scene, initializer);
+    if (!routine || routine->constructs->len == 0)
+        return (struct subject){0};
     uint64_t address = addresses ? body_frame_of(scene, initializer, addresses).address : 0;
-    bool is_certain;
+    bool is_certain = false;
     struct variable *variable =
         address ? variable_at_statement(scene->checker, mapping->model, address, &is_certain)
                 : NULL;
-    /* The last constructor may have been reached by a jump. */
-    if (!variable && routine && routine->constructs->len > 0 &&
-        (routine->constructs->len == 1 || (addresses && !address)))
-        variable = routine->constructs->pdata[routine->constructs->len - 1];
-    return variable
-               ? (struct subject){mapping,
-                                  variable,
-                                  {variable->range.start + mapping->bias, variable->range.size},
-                                  NULL}
-               : (struct subject){0};
+    variable = variable ? variable : routine->constructs->pdata[routine->constructs->len - 1];
+    if (!may_guess && !is_certain && !leads_to(mapping->model->binary, address, variable))
+        return (struct subject){0};
+    struct range range = {mapping->bias + variable->range.start, variable->range.size};
+    return (struct subject){mapping, variable, range, NULL};
 }
 
 const char *function_label(struct scene *scene, const struct span *span)
@@ -192,7 +216,7 @@ const char *span_title(struct scene *scene, struct span *span, const GArray *add
     if (span->kind >= SPAN_FIRST_USE)
         subject = span_subject(scene, span);
     else if (span->kind == SPAN_INITIALIZER)
-        subject = initializer_subject(scene, span, addresses);
+        subject = initializer_subject(scene, span, addresses, false);
     else if (span->registration)
         subject = teardown_subject(scene, span->registration);
 

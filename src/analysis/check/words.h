@@ -38,9 +38,12 @@ struct body_frame body_frame_of(struct scene *scene, const struct span *initiali
 struct body_frame body_frame_at(struct scene *scene, const struct span *initializer,
                                 const struct record *access);
 
+/* Whether a call lies in that stretch of code, or the stretch is long. */
+bool calls_between(const struct binary *binary, uint64_t from, uint64_t to);
+
 /* The variable that the initializer was working on, or one with no mapping. */
 struct subject initializer_subject(struct scene *scene, const struct span *initializer,
-                                   const GArray *addresses);
+                                   const GArray *addresses, bool may_guess);
 
 /* The name of the function that a routine's span runs, or NULL. */
 const char *function_label(struct scene *scene, const struct span *span);
