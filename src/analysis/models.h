@@ -11,6 +11,7 @@ struct model {
     struct binary *binary; /* see model_binary */
     char *problem;         /* why there is no binary */
     const struct models *owner;
+    GMutex reading; /* held while its outline is read */
 };
 
 /* `debug_directories` is as in struct binary_options, and must outlive the result. */
@@ -24,5 +25,7 @@ struct model *models_find(struct models *models, const char *path);
 struct binary *model_binary(struct model *model);
 /* The same, but its code may not have been read. See binary_examine. */
 struct binary *model_outline(struct model *model);
+/* Has a spare processor, if there is one, begin on the outline. */
+void models_read_ahead(struct models *models, struct model *model);
 
 #endif

@@ -72,6 +72,25 @@ bool is_guard_of_global(const struct mapping *mapping, uint64_t address)
     return variable && variable->guard && variable->scope != SCOPE_FUNCTION && !variable->macro;
 }
 
+void naming_read_ahead(const struct history *history)
+{
+    g_autoptr(GHashTable) begun = g_hash_table_new(NULL, NULL);
+    /* From the end, since this thread will begin at the start. */
+    for (unsigned i = history->processes->len; i-- > 0;) {
+        const struct process *process = history->processes->pdata[i];
+        for (unsigned j = process->spans->len; j-- > 0;) {
+            const struct span *span = process->spans->pdata[j];
+            const struct mapping *mapping =
+                span->kind == SPAN_FIRST_USE
+                    ? process_mapping_at(process, span->address,
+                                         history_place(history, span->begin))
+                    : NULL;
+            if (mapping && g_hash_table_add(begun, mapping->model))
+                models_read_ahead(history->models, mapping->model);
+        }
+    }
+}
+
 G_GNUC_PRINTF(2, 3) static const char *keep(const struct namer *namer, const char *format, ...)
 {
     va_list arguments;

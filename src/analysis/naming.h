@@ -13,6 +13,9 @@ enum thoroughness {
 void name_events(struct timeline *timeline, const GPtrArray *events,
                  enum thoroughness thoroughness);
 
+/* Begins to read the modules that have first uses, which a report is likely to need. */
+void naming_read_ahead(const struct history *history);
+
 /* Inline variables and templates' static members have guards too, but are no first uses. */
 bool is_guard_of_global(const struct mapping *mapping, uint64_t address);
 

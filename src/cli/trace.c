@@ -1,4 +1,5 @@
 #include "analysis/medians.h"
+#include "analysis/naming.h"
 #include "binary/error.h"
 #include "cli/commands.h"
 #include "cli/watching.h"
@@ -96,11 +97,14 @@ static struct timeline *measure(const struct options *options, struct models *mo
     struct timeline *timeline = NULL;
     struct run *run;
     for (int count = 1; (run = launch(&launching, error)); count++) {
-        timeline =
-            timeline_new(run->history, (struct last_sight){run->pid, run->status, run->end_ticks});
         bool last = count == options->runs || (count > 1 && run->status != *status) ||
                     WIFSIGNALED(run->status) || signals_asked_to_stop();
         *status = *status && !WIFSIGNALED(run->status) ? *status : run->status;
+        /* No sooner, or it would take a processor from the program. */
+        if (last)
+            naming_read_ahead(run->history);
+        timeline =
+            timeline_new(run->history, (struct last_sight){run->pid, run->status, run->end_ticks});
         if (options->runs > 1)
             medians_add(medians, timeline);
         if (last)
