@@ -20,12 +20,15 @@ PROGRAMS = (
 )
 FORMATS = {"Text": [], "`--all`": ["--all"], "JSON": ["--json", os.devnull],
            "Chrome": ["--chrome", os.devnull], "HTML": ["--html", os.devnull]}
-# Each makes COUNT events that do nothing.
+INITIALIZERS = """
+    #include <x86intrin.h>
+    extern "C" __attribute__((used)) void routine() { %s }
+    asm(".section .init_array, \\"aw\\"\\n.rept COUNT\\n.quad routine\\n.endr\\n.text");
+    int main() {}"""
+# Each makes COUNT events.
 EVENTS = {
-    "initializer": """
-        extern "C" __attribute__((used)) void nothing() {}
-        asm(".section .init_array, \\"aw\\"\\n.rept COUNT\\n.quad nothing\\n.endr\\n.text");
-        int main() {}""",
+    "initializer, empty": INITIALIZERS % "",
+    "initializer, long enough for a fault": INITIALIZERS % "for (auto end = __rdtsc() + 600; __rdtsc() < end;) {}",
     "first use": """
         #include <cxxabi.h>
         __cxxabiv1::__guard guards[COUNT];
@@ -58,7 +61,7 @@ def installed():
 
 
 def build(kind, count):
-    path = SCRATCH / f"{kind.split()[0].rstrip(',')}-{count}"
+    path = SCRATCH / f"events-{list(EVENTS).index(kind)}-{count}"
     subprocess.run(["g++", "-O2", "-x", "c++", "-", "-o", path], text=True, check=True,
                    input=EVENTS[kind].replace("COUNT", str(count)))
     return [path]
@@ -93,7 +96,7 @@ def time_process():
                   *(f"{ratio:.2f}x" for ratio in ratios))
 
 
-def time_events(count=50000):
+def time_events(count=20000):
     print_head("Added to each", "ns", "`--no-faults`, ns")
     for kind in EVENTS:
         rounds = process_times(build(kind, count))
@@ -103,14 +106,14 @@ def time_events(count=50000):
 
 def time_command():
     print_head("Whole command, ms", "Plain", *FORMATS)
-    generated = [(f"{count:,} initializers", build("initializer", count)) for count in (20000, 200000)]
+    generated = [(f"{count:,} initializers", build("initializer, empty", count)) for count in (20000, 200000)]
     for name, command in (*installed(), *generated):
         commands = [command, *([*TRACE, *flags, "--", *command] for flags in FORMATS.values())]
         rounds = 3 if sum(map(seconds, commands)) > 3 else max(3, ROUNDS // 9)
         # Interleaved, so that a change in the machine's speed affects all alike.
         plain, text, *others = map(statistics.median, zip(
             *([seconds(each) for each in commands] for _ in range(rounds))))
-        print_row(name, f"{plain * 1e3:.1f}", f"{text * 1e3:.1f} ({text / plain:.1f}x)",
+        print_row(name, f"{plain * 1e3:.1f}", f"{text * 1e3:.0f} ({text / plain:.1f}x)",
                   *(f"{other * 1e3:.0f}" for other in others))
 
 

@@ -161,10 +161,14 @@ size_t module_first_import(const struct module *module, const char *const *names
     size_t first = 0;
     while (names[first])
         first++;
+    /* The names lie scattered in memory that nothing has read yet. */
+    for (size_t index = 1; index < table.unhashed; index++)
+        __builtin_prefetch(table.names + table.symbols[index].st_name);
     for (size_t index = 1; index < table.unhashed && first > 0; index++) {
         const Elf64_Sym *symbol = &table.symbols[index];
+        const char *name = table.names + symbol->st_name;
         for (size_t which = 0; symbol->st_shndx == SHN_UNDEF && which < first; which++)
-            if (is_equal(table.names + symbol->st_name, names[which]))
+            if (name[0] == names[which][0] && is_equal(name, names[which]))
                 first = which;
     }
     return first;

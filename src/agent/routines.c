@@ -2,6 +2,8 @@
 
 #include "watch/watch.h"
 
+enum { TOO_SHORT_FOR_A_FAULT = 512 }; /* ticks; a fault takes some thousands */
+
 struct running routine_begin(enum routine_kind kind, uintptr_t function,
                              const struct record *registration, uint64_t faults)
 {
@@ -13,9 +15,10 @@ struct running routine_begin(enum routine_kind kind, uintptr_t function,
 uint64_t routine_finish(struct running running)
 {
     struct record *finish = running.begin ? log_begin(0, 0, 0, 0) : NULL;
-    /* A program has more destructors than anything else, and most take less time than counting. */
-    uint64_t faults =
-        finish && running.begin->detail == ROUTINE_INITIALIZER ? log_page_faults() : 0;
+    /* Most routines take less time than counting does, and destructors are the most numerous. */
+    bool counts = finish && running.begin->detail == ROUTINE_INITIALIZER &&
+                  finish->ticks - running.begin->ticks >= TOO_SHORT_FOR_A_FAULT;
+    uint64_t faults = counts ? log_page_faults() : running.faults;
     if (finish) {
         /* The child of a fork counts from 0. */
         finish->a = faults >= running.faults ? faults - running.faults : faults;
