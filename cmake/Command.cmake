@@ -55,7 +55,14 @@ add_library(onset-core STATIC
   src/binary/library_cache.c
   src/binary/loader.c
   src/binary/macros.c
+  src/binary/msvc_names.c
+  src/binary/msvc_statics.c
   src/binary/names.c
+  src/binary/pe.c
+  src/binary/pe_dwarf.c
+  src/binary/pe_loader.c
+  src/binary/pe_routines.c
+  src/binary/pe_symbols.c
   src/binary/probe.c
   src/binary/references.c
   src/binary/relocations.c

@@ -31,7 +31,8 @@ static void add_initializer(struct gate *gate, struct binary *binary, const stru
     /* Clang gives each template or inline variable a routine in every file that uses it. Which
      * file's copy is kept depends on the link, and the variable has an entry of its own. */
     bool per_variable = routine->symbol && !(binary->gaps & GAP_CPU) &&
-                        g_str_has_prefix(routine->symbol, "__cxx_global_var_init") &&
+                        (g_str_has_prefix(routine->symbol, "__cxx_global_var_init") ||
+                         g_str_has_prefix(routine->symbol, "??__E")) &&
                         routine->constructs->len + routine->registers->len > 0;
     gate->without_lines += routine->generated &&
                            !(binary->debug && debug_info_unit_at(binary->debug, routine->address));

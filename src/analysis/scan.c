@@ -2,6 +2,7 @@
 
 #include "binary/archive.h"
 #include "binary/loader.h"
+#include "binary/pe_loader.h"
 
 #include <stdlib.h>
 
@@ -118,7 +119,10 @@ void scan_add_dependencies(struct scan *scan)
 {
     for (unsigned i = 0, named = scan->inputs->len; i < named; i++) {
         const struct input *input = scan->inputs->pdata[i];
-        g_autoptr(GPtrArray) paths = loader_dependencies(input->path, scan->errors);
+        const struct binary *first = input->binaries->len ? input->binaries->pdata[0] : NULL;
+        g_autoptr(GPtrArray) paths = first && first->image->pe
+                                         ? pe_dependencies(input->path)
+                                         : loader_dependencies(input->path, scan->errors);
         for (unsigned j = 0; j < paths->len; j++)
             add_file(scan, paths->pdata[j], true);
     }

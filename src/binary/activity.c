@@ -136,6 +136,10 @@ static void observe_access(struct collector *collector, const struct effect *eff
 /* An array's destructor is a stub that takes no argument, and knows the array itself. */
 static struct variable *destroyed_by(struct collector *collector, const struct callee *stub)
 {
+    const struct extent *named =
+        stub->subject ? binary_extent_at(collector->binary, stub->subject) : NULL;
+    if (named)
+        return named->variable;
     struct variable *latest = NULL;
     if (collector->latest && !collector->latest->registered_at)
         latest = collector->latest->variable;
@@ -299,6 +303,8 @@ void activity_collect(struct activity *activity, struct binary *binary, uint64_t
     g_autoptr(GHashTable) seen_registrations = address_table_new(NULL);
     struct collector collector = {
         .binary = binary, activity, touch_by_variable, seen_parts, seen_registrations};
+    /* Under Microsoft's ABI, the runtime sets the guard before it calls such a function. */
+    collector.in_tls_init = code_callee(&binary->code, entry)->per_thread;
     run(&collector, code_function_from(&binary->code, entry), NULL);
     g_ptr_array_sort(activity->touches, compare_order);
 }

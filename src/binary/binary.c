@@ -5,6 +5,7 @@
 #include "binary/error.h"
 #include "binary/first_use.h"
 #include "binary/macros.h"
+#include "binary/msvc_statics.h"
 #include "binary/names.h"
 #include "binary/routines.h"
 #include "binary/startup.h"
@@ -38,6 +39,8 @@ static bool read_symbols(struct binary *binary, const struct binary_options *opt
 {
     if (!symbols_read(&binary->symbols, binary->image, error) || !check_has_code(binary, error))
         return false;
+    if (binary->image->pe)
+        return true;
     binary->build_id = debug_file_build_id(binary->image);
     if (options->debug_directories && !(binary->symbols.complete && has_dwarf(binary->image)))
         binary->debug_image = debug_file_find(binary->image, binary->path,
@@ -93,8 +96,12 @@ void binary_examine(struct binary *binary)
     if (binary->examined)
         return;
     binary->examined = true;
+    if (binary->image->pe)
+        msvc_subjects_find(binary);
     startup_find(binary);
     first_use_find(binary);
+    if (binary->image->pe)
+        msvc_statics_find(binary);
     binary->gaps |= binary->code.budget > 0 ? 0 : GAP_TOO_COMPLEX;
 }
 

@@ -1,4 +1,4 @@
-/* The model of one ELF file: its variables, and the routines that run when it is loaded and
+/* The model of one ELF or PE file: its variables, and the routines that run when it is loaded and
  * unloaded. Every string lives as long as the binary, and holds whatever bytes the file did.
  * Addresses are those of image.h. */
 #ifndef ONSET_BINARY_BINARY_H
@@ -72,7 +72,14 @@ struct routine {
 };
 
 /* What kept a file from being examined in full. */
-enum gap { GAP_STRIPPED = 1, GAP_CPU = 2, GAP_TOO_COMPLEX = 4, GAP_UNRESOLVED = 8 };
+enum gap {
+    GAP_STRIPPED = 1,
+    GAP_CPU = 2,
+    GAP_TOO_COMPLEX = 4,
+    GAP_UNRESOLVED = 8,
+    GAP_TABLES = 16,
+    GAP_MANGLED = 32
+};
 
 struct binary {
     char *path;                           /* for a member of an archive, "archive(member)" */

@@ -1,6 +1,7 @@
 #include "binary/code.h"
 
 #include "binary/names.h"
+#include "binary/pe.h"
 #include "binary/x86.h"
 
 #include <dwarf.h>
@@ -25,7 +26,14 @@ static const struct {
     {"__tcf_", ROLE_DESTRUCTOR_STUB},
     {"__cxx_global_array_dtor", ROLE_DESTRUCTOR_STUB},
     {"__dtor_", ROLE_DESTRUCTOR_STUB},
+    {"??__E", ROLE_INITIALIZER_PART},
+    {"??__F", ROLE_DESTRUCTOR_STUB},
     {"atexit", ROLE_AT_EXIT},
+    {"__tlregdtor", ROLE_AT_EXIT},
+    {"_Init_thread_header", ROLE_GUARD_ACQUIRE},
+    {"_Init_thread_", ROLE_GUARD_END},
+    {"__emutls_get_address", ROLE_TLS_ADDRESS},
+    {"_CxxThrowException", ROLE_NO_RETURN},
     {"__cxa_atexit", ROLE_AT_EXIT_OBJECT},
     {"__cxa_thread_atexit", ROLE_AT_EXIT_OBJECT},
     {"__cxa_guard_acquire", ROLE_GUARD_ACQUIRE},
@@ -53,7 +61,7 @@ enum role code_role_of(const char *name)
         const char *prefix = roles[i].prefix;
         /* A name that is not reserved must match whole: abort_job is the program's own. */
         if (name[0] == prefix[0] && name[1] == prefix[1] && g_str_has_prefix(name, prefix) &&
-            (prefix[0] == '_' || strchr("@.", name[strlen(prefix)])))
+            (!g_ascii_isalpha(prefix[0]) || strchr("@.", name[strlen(prefix)])))
             return roles[i].role;
     }
     if (g_str_has_prefix(name, "_ZSt") && strstr(name, "__throw_"))
@@ -78,11 +86,14 @@ static uint64_t past_stub(const struct code *code, uint64_t target)
 {
     const struct section *section = image_section_at(code->image, target);
     if (!section || !image_is_x86_64(code->image) ||
-        (*section->name && !strstr(section->name, "plt")))
+        (!code->image->pe && *section->name && !strstr(section->name, "plt")))
         return target;
     struct instruction step;
     uint64_t address = target;
     for (int i = 0; i < MAX_STUB_INSTRUCTIONS && x86_decode(code->image, address, &step); i++) {
+        /* In PE, stubs lie among the other code, and are one jump to an import. */
+        if (code->image->pe && (i > 0 || !relocations_slot(code->relocations, step.target.value)))
+            break;
         if (step.operation == OP_JUMP && step.target.kind == OPERAND_MEMORY && step.target.relative)
             return relocations_pointer(code->relocations, step.target.value);
         if (step.operation != OP_NOTHING && step.operation != OP_MOVE)
@@ -92,7 +103,7 @@ static uint64_t past_stub(const struct code *code, uint64_t target)
     return target;
 }
 
-const struct callee *code_callee(struct code *code, uint64_t target)
+struct callee *code_callee(struct code *code, uint64_t target)
 {
     struct callee *callee = g_hash_table_lookup(code->callees, &target);
     if (callee)
@@ -144,7 +155,9 @@ static struct range unwind_range(const struct image *image, uint64_t address)
 struct range code_function_at(const struct code *code, uint64_t address)
 {
     const struct symbol *symbol = symbol_at(code->symbols->functions, address);
-    return symbol && symbol->range.size ? symbol->range : unwind_range(code->image, address);
+    if (symbol && symbol->range.size)
+        return symbol->range;
+    return (code->image->pe ? pe_function_at : unwind_range)(code->image, address);
 }
 
 struct range code_function_from(struct code *code, uint64_t entry)

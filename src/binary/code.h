@@ -30,8 +30,10 @@ enum role {
 struct callee {
     uint64_t address; /* past any PLT stub */
     const char *name; /* NULL if stripped */
+    uint64_t subject; /* the variable that its name says it initializes or destroys, or 0 */
     enum role role;
     bool imported, local;
+    bool per_thread; /* it is in the table of thread-locals' initializers */
     bool probed, fills_argument, ignores_argument; /* see probe.h */
 };
 
@@ -40,7 +42,7 @@ void code_init(struct code *code, const struct image *image, const struct symbol
 void code_clear(struct code *code);
 
 enum role code_role_of(const char *name);
-const struct callee *code_callee(struct code *code, uint64_t target);
+struct callee *code_callee(struct code *code, uint64_t target);
 /* The function around `address`, by its symbol or its unwind information; empty if neither has. */
 struct range code_function_at(const struct code *code, uint64_t address);
 /* The function that starts at `entry`, measured by its instructions if nothing else tells. */

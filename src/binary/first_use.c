@@ -95,6 +95,13 @@ static void read_init_functions(struct hunt *hunt)
         if (image_is_x86_64(binary->image))
             examine(hunt, symbol->range.start);
     }
+    for (unsigned i = 0; i < binary->initializers->len; i++) {
+        uint64_t entry = ((struct routine *)binary->initializers->pdata[i])->address;
+        bool per_thread = code_callee(&binary->code, entry)->per_thread;
+        any |= per_thread;
+        if (per_thread && image_is_x86_64(binary->image))
+            examine(hunt, entry);
+    }
     for (unsigned i = 0; !image_is_x86_64(binary->image) && i < binary->variables->len; i++) {
         struct variable *variable = binary->variables->pdata[i];
         if (!variable->thread_local || variable->scope == SCOPE_FUNCTION || variable->macro)

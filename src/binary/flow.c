@@ -6,19 +6,23 @@
 #define STACK_SIZE (UINT64_C(1) << 32)
 
 enum { SPILL_COUNT = 256 };
-/* The registers that a call may change, by the psABI. */
-enum { CALLER_SAVED = 0x0fc7 };
+
+/* The registers of the first two arguments, and those that a call may change. */
+static const struct convention {
+    unsigned first, second, caller_saved;
+} system_v = {RDI, RSI, 0x0fc7}, microsoft = {RCX, RDX, 0x0f07};
 
 enum comparison { COMPARED_UNKNOWN, COMPARED_EQUAL, COMPARED_UNEQUAL };
 
 struct state {
     struct value registers[REGISTER_COUNT];
     uint64_t mark;
-    bool argument_set; /* RDI was written since the last call */
+    bool argument_set; /* the first argument was written since the last call */
 };
 
 struct interpreter {
     struct code *code;
+    struct convention convention;
     struct range function;
     struct graph graph;
     flow_observer *observe;
@@ -167,7 +171,7 @@ static void call(struct interpreter *in, const struct instruction *at)
     }
     uint64_t address = flow_address(in->code, target);
     const struct callee *callee = address ? code_callee(in->code, address) : NULL;
-    struct value first = in->now.argument_set ? registers[RDI] : unknown;
+    struct value first = in->now.argument_set ? registers[in->convention.first] : unknown;
     struct value result = {0, VALUE_RESULT};
     if (callee && callee->role == ROLE_TLS_ADDRESS)
         result = load(in, at, first, 8);
@@ -175,13 +179,13 @@ static void call(struct interpreter *in, const struct instruction *at)
         report(in, at,
                (struct effect){.kind = EFFECT_CALL,
                                .callee = callee,
-                               .arguments = {first, registers[RSI]},
+                               .arguments = {first, registers[in->convention.second]},
                                .tail = at->operation != OP_CALL});
     if (at->operation != OP_CALL)
         return;
     /* GCC keeps values in scratch registers across calls to functions that it has seen. */
     if (!callee || callee->imported)
-        forget(in, CALLER_SAVED);
+        forget(in, in->convention.caller_saved);
     registers[RAX] = callee && callee->role == ROLE_FILL ? first : result;
     in->now.argument_set = false;
 }
@@ -264,7 +268,7 @@ static void step(struct interpreter *in, const struct instruction *at)
     case OP_TRAP:
         break;
     }
-    if (at->written_registers & 1U << RDI)
+    if (at->written_registers & 1U << in->convention.first)
         in->now.argument_set = true;
 }
 
@@ -349,6 +353,7 @@ void flow_run(struct code *code, struct range function, const struct value *argu
 {
     g_autofree struct interpreter *in = g_new0(struct interpreter, 1);
     in->code = code;
+    in->convention = code->image->pe ? microsoft : system_v;
     in->function = function;
     in->observe = observe;
     in->context = context;
@@ -359,8 +364,8 @@ void flow_run(struct code *code, struct range function, const struct value *argu
     in->at_switch.registers[RSP] = (struct value){STACK_TOP, VALUE_ADDRESS};
     in->now = in->at_switch;
     if (arguments) {
-        in->now.registers[RDI] = arguments[0];
-        in->now.registers[RSI] = arguments[1];
+        in->now.registers[in->convention.first] = arguments[0];
+        in->now.registers[in->convention.second] = arguments[1];
         in->now.argument_set = true;
     }
     if (count > 0)

@@ -1,6 +1,7 @@
 #include "binary/image.h"
 
 #include "binary/error.h"
+#include "binary/pe.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -44,7 +45,7 @@ int compare_addresses(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static uint8_t *file_bytes(const struct image *image, uint64_t offset, uint64_t size)
+uint8_t *image_file_bytes(const struct image *image, uint64_t offset, uint64_t size)
 {
     size_t length;
     const uint8_t *bytes = g_bytes_get_data(image->contents, &length);
@@ -56,6 +57,22 @@ static uint64_t align_up(uint64_t value, uint64_t alignment)
     return alignment > 1 ? (value + alignment - 1) / alignment * alignment : value;
 }
 
+static const struct machine *machine_of(const struct image *image)
+{
+    const struct machine *machine = machines;
+    while (machine->id != image->header.e_machine && machine->id != EM_NONE)
+        machine++;
+    return machine;
+}
+
+/* It has no magic number, but begins with its CPU, or with a mark in the form for large files. */
+static bool is_coff_object(const char *bytes, size_t size)
+{
+    return size >= 20 &&
+           (memcmp(bytes, "\x64\x86", 2) == 0 || memcmp(bytes, "\x4c\x01", 2) == 0 ||
+            memcmp(bytes, "\x64\xaa", 2) == 0 || memcmp(bytes, "\0\0\xff\xff", 4) == 0);
+}
+
 static bool read_header(struct image *image, GError **error)
 {
     size_t size;
@@ -64,8 +81,10 @@ static bool read_header(struct image *image, GError **error)
         return fail(error, "the file is empty");
     if (size >= 4 && memcmp(bytes, "BC\xc0\xde", 4) == 0)
         return fail(error, "LLVM bitcode, not an ELF file: scan the linked program instead");
+    if (is_coff_object(bytes, size))
+        return fail(error, "a COFF object file: scan the linked EXE or DLL instead");
     if (memcmp(bytes, ELFMAG, MIN(size, SELFMAG)) != 0)
-        return fail(error, "not an ELF file or an archive");
+        return fail(error, "not an ELF file, a PE file or an archive");
     if (size < sizeof(Elf64_Ehdr))
         return fail(error, "truncated: the ELF header is incomplete");
 
@@ -77,8 +96,9 @@ static bool read_header(struct image *image, GError **error)
     if (header->e_type != ET_REL && header->e_type != ET_EXEC && header->e_type != ET_DYN)
         return fail(error, "%s, not an executable, library or object file",
                     header->e_type == ET_CORE ? "a core dump" : "corrupt or unknown ELF type");
-    if (!file_bytes(image, header->e_shoff, (uint64_t)header->e_shnum * header->e_shentsize) ||
-        !file_bytes(image, header->e_phoff, (uint64_t)header->e_phnum * header->e_phentsize))
+    if (!image_file_bytes(image, header->e_shoff,
+                          (uint64_t)header->e_shnum * header->e_shentsize) ||
+        !image_file_bytes(image, header->e_phoff, (uint64_t)header->e_phnum * header->e_phentsize))
         return fail(error, "truncated or corrupt: its headers lie past the end of the file");
 
     image->word_size = gelf_getclass(image->elf) == ELFCLASS64 ? 8 : 4;
@@ -87,9 +107,7 @@ static bool read_header(struct image *image, GError **error)
         (header->e_phnum &&
          header->e_phentsize != gelf_fsize(image->elf, ELF_T_PHDR, 1, EV_CURRENT)))
         return fail(error, "corrupt ELF header: its tables have entries of the wrong size");
-    image->machine = machines;
-    while (image->machine->id != header->e_machine && image->machine->id != EM_NONE)
-        image->machine++;
+    image->machine = machine_of(image);
     return true;
 }
 
@@ -112,7 +130,7 @@ static bool read_sections(struct image *image, GError **error)
         section->range = (struct range){header->sh_addr, header->sh_size};
         if (header->sh_type == SHT_NOBITS || header->sh_type == SHT_NULL)
             continue;
-        section->bytes = file_bytes(image, header->sh_offset, header->sh_size);
+        section->bytes = image_file_bytes(image, header->sh_offset, header->sh_size);
         if (!section->bytes)
             return fail(error, "truncated or corrupt: section %s ends past the end of the file",
                         section->name);
@@ -182,7 +200,7 @@ static bool read_segments(struct image *image, GError **error)
             place_thread_locals(image, &segment);
         if (hollow || segment.p_type == PT_NULL)
             continue;
-        uint8_t *bytes = file_bytes(image, segment.p_offset, segment.p_filesz);
+        uint8_t *bytes = image_file_bytes(image, segment.p_offset, segment.p_filesz);
         if (!bytes && segment.p_filesz > 0)
             return fail(error, "truncated or corrupt: segment %zu ends past the end of the file",
                         i);
@@ -200,6 +218,17 @@ static bool read_segments(struct image *image, GError **error)
     return true;
 }
 
+static struct image *open_pe(struct image *image, GError **error)
+{
+    image->imports = LINKED_IMPORTS;
+    if (!pe_read(image, error)) {
+        image_free(image);
+        return NULL;
+    }
+    image->machine = machine_of(image);
+    return image;
+}
+
 struct image *image_open(GBytes *contents, bool file_backed, GError **error)
 {
     struct image *image = g_new0(struct image, 1);
@@ -207,6 +236,8 @@ struct image *image_open(GBytes *contents, bool file_backed, GError **error)
     image->mapped = g_array_new(false, false, sizeof(struct section));
     image->dynamic = g_array_new(false, false, sizeof(GElf_Dyn));
     image->thread_pointer = TLS_BASE;
+    if (is_pe(contents))
+        return open_pe(image, error);
     if (!read_header(image, error) || !read_sections(image, error) ||
         (!image_is_object(image) && !read_segments(image, error))) {
         image_free(image);
@@ -227,6 +258,7 @@ void image_free(struct image *image)
     if (!image)
         return;
     elf_end(image->elf);
+    pe_free(image->pe);
     g_array_unref(image->mapped);
     g_array_unref(image->dynamic);
     g_bytes_unref(image->contents);
@@ -281,7 +313,8 @@ Elf_Data *image_table(const struct image *image, struct range range, Elf_Type ty
     const uint8_t *first = image_bytes(image, range.start, 1);
     if (!first)
         return NULL;
-    return elf_getdata_rawchunk(image->elf, first - file_bytes(image, 0, 0), range.size, type);
+    return elf_getdata_rawchunk(image->elf, first - image_file_bytes(image, 0, 0), range.size,
+                                type);
 }
 
 static unsigned byte_shift(const struct image *image, unsigned index, unsigned size)

@@ -1,4 +1,4 @@
-/* One ELF file as an address space. Every read is bounded, since the bytes are untrusted.
+/* One ELF or PE file as an address space. Every read is bounded, since the bytes are untrusted.
  *
  * Addresses are the file's own, before any load bias. What has no address in the file gets one
  * here, so that the rest of the model deals in plain numbers: the sections of an object file,
@@ -57,6 +57,7 @@ struct machine {
 struct image {
     GBytes *contents;
     bool file_backed; /* pages can be dropped and read again */
+    struct pe *pe;    /* NULL for ELF. Otherwise pe.h says how the rest is filled in. */
     Elf *elf;
     GElf_Ehdr header;
     const struct machine *machine;
@@ -91,6 +92,7 @@ const struct section *image_section_named(const struct image *image, const char 
 const struct section *image_section_of_type(const struct image *image, uint32_t type);
 
 /* NULL unless the file holds all of the range. */
+uint8_t *image_file_bytes(const struct image *image, uint64_t offset, uint64_t size);
 const uint8_t *image_bytes(const struct image *image, uint64_t address, uint64_t size);
 const char *image_string(const struct image *image, uint64_t address);
 /* The range as an array for the gelf_get functions, or NULL. */

@@ -1,5 +1,7 @@
 #include "binary/names.h"
 
+#include "binary/msvc_names.h"
+
 #include <libiberty/demangle.h>
 #include <setjmp.h>
 #include <stdlib.h>
@@ -34,12 +36,12 @@ static bool demangle_into(GString *text, const char *symbol)
 
 bool name_is_mangled(const char *symbol)
 {
-    return symbol[0] == '_' && symbol[1] == 'Z';
+    return symbol[0] == '?' || (symbol[0] == '_' && symbol[1] == 'Z');
 }
 
 size_t name_stem_length(const char *symbol)
 {
-    size_t length = strcspn(symbol, ".@");
+    size_t length = strcspn(symbol, symbol[0] == '?' ? "." : ".@");
     return length ? length : strlen(symbol);
 }
 
@@ -48,6 +50,11 @@ char *name_demangle(const char *symbol)
     char *stem = g_strndup(symbol, name_stem_length(symbol));
     if (!name_is_mangled(stem))
         return stem;
+    char *readable = stem[0] == '?' ? msvc_demangle(stem) : NULL;
+    if (readable) {
+        g_free(stem);
+        return readable;
+    }
     GString *text = g_string_new(NULL);
     if (!demangle_into(text, stem))
         g_string_assign(text, stem);
@@ -60,12 +67,20 @@ char *name_demangle(const char *symbol)
 char *name_as_mangled(const char *symbol)
 {
     int length = (int)name_stem_length(symbol);
-    return name_is_mangled(symbol) ? g_strndup(symbol + 2, (size_t)length - 2)
-                                   : g_strdup_printf("%d%.*s", length, length, symbol);
+    return g_str_has_prefix(symbol, "_Z") ? g_strndup(symbol + 2, (size_t)length - 2)
+                                          : g_strdup_printf("%d%.*s", length, length, symbol);
+}
+
+bool name_is_local_static(const char *symbol)
+{
+    return g_str_has_prefix(symbol, "_ZZ") || msvc_is_local_static(symbol);
 }
 
 bool name_is_constructor(const char *symbol)
 {
+    if (symbol[0] == '?')
+        return g_str_has_prefix(symbol, "??0") || g_str_has_prefix(symbol, "??$?0") ||
+               g_str_has_prefix(symbol, "??_L");
     if (!name_is_mangled(symbol) ||
         !(strstr(symbol, "C1") || strstr(symbol, "C2") || strstr(symbol, "CI")))
         return false;
@@ -85,8 +100,8 @@ bool name_is_internal(const char *symbol)
 {
     if (strstr(symbol, "12_GLOBAL__N_1"))
         return true;
-    if (!name_is_mangled(symbol))
-        return false;
+    if (!g_str_has_prefix(symbol, "_Z"))
+        return strstr(symbol, "@?A0x");
     const char *next = symbol + strlen("_Z");
     next += *next == 'Z'; /* local to a function, whose name follows */
     next += *next == 'N';
@@ -98,7 +113,7 @@ bool name_is_internal(const char *symbol)
 
 bool name_takes_no_object(const char *symbol)
 {
-    if (!name_is_mangled(symbol) || !g_ascii_isdigit(symbol[2]))
+    if (!g_str_has_prefix(symbol, "_Z") || !g_ascii_isdigit(symbol[2]))
         return false;
     const char *parameters = skip_identifier(symbol + 2);
     while (*parameters == 'B')

@@ -1,4 +1,4 @@
-/* What a symbol's name says, by the Itanium C++ ABI and the habits of GCC and Clang. */
+/* What a symbol's name says, by the two C++ ABIs and the habits of GCC and Clang. */
 #ifndef ONSET_BINARY_NAMES_H
 #define ONSET_BINARY_NAMES_H
 
@@ -13,6 +13,7 @@ char *name_demangle(const char *symbol);
 char *name_as_mangled(const char *symbol);
 
 bool name_is_mangled(const char *symbol);
+bool name_is_local_static(const char *symbol);
 bool name_is_constructor(const char *symbol);
 /* A mangled name that is `static`, in an anonymous namespace, or local to such a function. */
 bool name_is_internal(const char *symbol);

@@ -1,5 +1,7 @@
 #include "binary/references.h"
 
+#include "binary/pe.h"
+
 #include <string.h>
 
 enum { CHUNK = 4096, RELEASE_INTERVAL = 1 << 21, FIELD = 4, MAX_IMMEDIATE = 4 };
@@ -32,7 +34,7 @@ static void add_keys(struct search *search, const struct relocations *relocation
         struct slot slot = g_array_index(relocations->slots, struct slot, i);
         uint64_t values[] = {slot.value, slot.value + image->thread_pointer};
         /* Code that asks for the whole block may be after any variable in it. */
-        if (slot.value == TLS_BASE || values[1] == TLS_BASE)
+        if (!image->pe && (slot.value == TLS_BASE || values[1] == TLS_BASE))
             add_key(search, FORM_RELATIVE, slot.address, ANY_THREAD_LOCAL);
         for (size_t j = 0; j < G_N_ELEMENTS(values); j++)
             if (g_array_binary_search((GArray *)targets, &values[j], compare_addresses, NULL))
@@ -40,7 +42,12 @@ static void add_keys(struct search *search, const struct relocations *relocation
     }
     for (unsigned i = 0; i < targets->len; i++) {
         uint64_t target = g_array_index(targets, uint64_t, i);
-        if (target >= TLS_BASE) {
+        if (target >= TLS_BASE && image->pe) {
+            /* Its offset is too small a number to search for, but code needs the module's index. */
+            if (target < PE_EMULATED_TLS &&
+                (i == 0 || g_array_index(targets, uint64_t, i - 1) < TLS_BASE))
+                add_key(search, FORM_RELATIVE, image->pe->tls_index, ANY_THREAD_LOCAL);
+        } else if (target >= TLS_BASE) {
             add_key(search, FORM_THREAD_OFFSET, target - image->thread_pointer, target);
         } else {
             add_key(search, FORM_RELATIVE, target, target);

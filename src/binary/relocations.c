@@ -1,6 +1,7 @@
 #include "binary/relocations.h"
 
 #include "binary/error.h"
+#include "binary/pe_symbols.h"
 
 #include <string.h>
 
@@ -275,6 +276,10 @@ bool relocations_read(struct relocations *relocations, const struct image *image
     relocations->copies = g_array_new(false, false, sizeof(uint64_t));
     if (!symbol_table_for_relocations(&relocations->table, image, error))
         return false;
+    if (image->pe) {
+        pe_slots_read(relocations);
+        return true;
+    }
     if (image_is_object(image))
         return link_object(relocations, error);
     if (!read_loader_tables(relocations, error))

@@ -2,6 +2,7 @@
 
 #include "binary/error.h"
 #include "binary/names.h"
+#include "binary/pe_routines.h"
 #include "binary/x86.h"
 
 #include <inttypes.h>
@@ -81,8 +82,11 @@ static const char *file_in_name(struct binary *binary, const char *symbol)
 
 static bool is_toolchain_name(const char *symbol)
 {
-    static const char *const names[] = {"frame_dummy", "__do_global_dtors_aux", "__do_init",
-                                        "__do_fini", NULL};
+    static const char *const names[] = {"frame_dummy",         "__do_global_dtors_aux",
+                                        "__do_init",           "__do_fini",
+                                        "register_frame_ctor", "pre_c_init",
+                                        "pre_cpp_init",        "__dyn_tls_init",
+                                        "__dyn_tls_dtor",      NULL};
     return g_strv_contains(names, symbol);
 }
 
@@ -102,8 +106,9 @@ static void describe(struct binary *binary, struct routine *routine, const struc
     }
     routine->generated = callee->role == ROLE_INITIALIZER_PART;
     routine->toolchain |= is_toolchain_name(callee->name);
-    routine->name =
-        routine->generated ? callee->name : binary_keep(binary, name_demangle(callee->name));
+    routine->name = routine->generated && *callee->name != '?'
+                        ? callee->name
+                        : binary_keep(binary, name_demangle(callee->name));
     routine->file = symbol ? name_of_source(symbol->file) : NULL;
     if (!routine->file)
         routine->file = file_in_name(binary, callee->name);
@@ -113,8 +118,8 @@ static void describe(struct binary *binary, struct routine *routine, const struc
         routine->priority = priority_in_name(callee->name);
 }
 
-static struct routine *new_routine(struct binary *binary, uint64_t pointer, const char *table,
-                                   int priority)
+struct routine *routine_new(struct binary *binary, uint64_t pointer, const char *table,
+                            int priority)
 {
     if (binary->image->header.e_machine == EM_ARM && pointer < binary->image->imports)
         pointer &= ~UINT64_C(1); /* the bit that selects Thumb */
@@ -155,7 +160,7 @@ static bool read_range(struct binary *binary, const struct table *table, struct 
         uint64_t pointer = relocations_pointer(&binary->relocations, range.start + offset);
         bool marks_end = pointer == 0 || pointer == UINT64_MAX >> (64 - 8 * word);
         if (!marks_end)
-            g_ptr_array_add(list, new_routine(binary, pointer, table->name, priority));
+            g_ptr_array_add(list, routine_new(binary, pointer, table->name, priority));
         else if (!table->legacy && pointer == 0)
             binary->gaps |= GAP_UNRESOLVED;
     }
@@ -208,7 +213,7 @@ static bool read_phase(struct binary *binary, int64_t tag, const struct table *a
 {
     const struct image *image = binary->image;
     if (image_dynamic(image, tag))
-        g_ptr_array_add(list, new_routine(binary, image_dynamic(image, tag),
+        g_ptr_array_add(list, routine_new(binary, image_dynamic(image, tag),
                                           tag == DT_INIT ? "DT_INIT" : "DT_FINI", NO_PRIORITY));
     bool walked = !image_is_object(image) && is_walked(image, legacy);
     if (!read_table(binary, walked ? legacy : array, list, error))
@@ -259,6 +264,10 @@ static void recognize_stripped_toolchain(struct binary *binary)
 
 bool routines_read(struct binary *binary, GError **error)
 {
+    if (binary->image->pe) {
+        pe_routines_read(binary);
+        return true;
+    }
     g_autoptr(GPtrArray) ordinary = g_ptr_array_new_with_free_func(routine_free);
     if (!read_table(binary, &preinit_array, binary->initializers, error) ||
         !read_phase(binary, DT_INIT, &init_array, &ctors, ordinary, error) ||

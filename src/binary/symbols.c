@@ -1,6 +1,7 @@
 #include "binary/symbols.h"
 
 #include "binary/error.h"
+#include "binary/pe_symbols.h"
 
 #include <string.h>
 
@@ -88,8 +89,13 @@ uint64_t symbol_table_address(const struct symbol_table *table, size_t index)
 
 const char *symbol_table_import(const struct symbol_table *table, uint64_t address)
 {
+    const struct pe *pe = table->image->pe;
+    uint64_t index = address - table->image->imports;
+    if (pe)
+        return index < pe->imports->len ? g_array_index(pe->imports, struct pe_import, index).name
+                                        : NULL;
     GElf_Sym entry;
-    return read_entry(table, address - table->image->imports, &entry);
+    return read_entry(table, index, &entry);
 }
 
 /* Among aliases, a sized symbol says more than a label, and a strong one more than a weak one. */
@@ -164,6 +170,8 @@ bool symbols_read(struct symbols *symbols, const struct image *image, GError **e
 {
     symbols->functions = g_array_new(false, false, sizeof(struct symbol));
     symbols->objects = g_array_new(false, false, sizeof(struct symbol));
+    if (image->pe)
+        pe_symbols_read(symbols, image);
     struct symbol_table table;
     bool full = image_section_of_type(image, SHT_SYMTAB);
     if (!open_table(&table, image, full ? SHT_SYMTAB : SHT_DYNSYM, error))

@@ -1,6 +1,8 @@
 #include "binary/variables.h"
 
+#include "binary/msvc_names.h"
 #include "binary/names.h"
+#include "binary/pe_symbols.h"
 
 #include <string.h>
 
@@ -76,9 +78,12 @@ static void name_variable(struct binary *binary, struct variable *variable, cons
     variable->name = binary_keep(binary, name_demangle(symbol));
     if (!name_is_mangled(symbol))
         name_c_variable(binary, variable);
-    else if (symbol[2] == 'Z')
+    else if (name_is_local_static(symbol))
         variable->scope = SCOPE_FUNCTION;
     else if (name_is_internal(symbol))
+        variable->scope = SCOPE_FILE;
+    /* Windows' linkers make nothing local. */
+    if (binary->image->pe && variable->local && variable->scope == SCOPE_PROCESS)
         variable->scope = SCOPE_FILE;
 }
 
@@ -103,6 +108,8 @@ static struct variable *new_variable(struct binary *binary, const struct symbol 
         (!(section->header.sh_flags & SHF_WRITE) ||
          range_contains(image->relro, symbol->range.start) ||
          (image_is_object(image) && g_str_has_prefix(section->name, ".data.rel.ro")));
+    if (image->pe && !variable->read_only)
+        variable->init = pe_has_contents(image, symbol->range) ? INIT_CONSTANT : INIT_ZERO;
     name_variable(binary, variable, name);
     g_ptr_array_add(binary->variables, variable);
     return variable;
@@ -225,7 +232,8 @@ void variables_read(struct binary *binary)
     for (unsigned i = 0; i < binary->symbols.objects->len; i++) {
         struct symbol *symbol = &g_array_index(binary->symbols.objects, struct symbol, i);
         struct variable *whole;
-        if (is_artifact(symbol) || relocations_is_copy(&binary->relocations, symbol->range.start))
+        if (is_artifact(symbol) || msvc_guard_kind(symbol->name) ||
+            relocations_is_copy(&binary->relocations, symbol->range.start))
             continue;
         if (g_str_has_prefix(symbol->name, "__tls_guard")) {
             add_extent(binary, symbol, NULL);

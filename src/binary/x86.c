@@ -66,7 +66,8 @@ static struct operand convert(const ZydisDecodedOperand *from, uint64_t next)
     } else if (from->type == ZYDIS_OPERAND_TYPE_MEMORY) {
         operand.kind = OPERAND_MEMORY;
         operand.relative = from->mem.base == ZYDIS_REGISTER_RIP;
-        operand.thread_relative = from->mem.segment == ZYDIS_REGISTER_FS;
+        operand.thread_relative =
+            from->mem.segment == ZYDIS_REGISTER_FS || from->mem.segment == ZYDIS_REGISTER_GS;
         operand.base = general_register(from->mem.base);
         operand.index = general_register(from->mem.index);
         operand.scale = from->mem.scale;

@@ -5,7 +5,16 @@
 #include "binary/image.h"
 
 /* General registers, by their encoding. */
-enum { RAX = 0, RSP = 4, RSI = 6, RDI = 7, REGISTER_COUNT = 16, NO_REGISTER = REGISTER_COUNT };
+enum {
+    RAX = 0,
+    RCX = 1,
+    RDX = 2,
+    RSP = 4,
+    RSI = 6,
+    RDI = 7,
+    REGISTER_COUNT = 16,
+    NO_REGISTER = REGISTER_COUNT
+};
 
 enum operation {
     OP_OTHER,

@@ -1,5 +1,7 @@
 #include "report/scan_report.h"
 
+#include "binary/pe.h"
+
 const char *const init_words[] = {[INIT_ZERO] = "zero",
                                   [INIT_CONSTANT] = "constant",
                                   [INIT_STARTUP] = "startup",
@@ -9,10 +11,26 @@ const char *const init_words[] = {[INIT_ZERO] = "zero",
 const char *const scope_words[] = {
     [SCOPE_PROCESS] = "process", [SCOPE_FILE] = "file", [SCOPE_FUNCTION] = "function"};
 
+static char *describe_missing_names(const struct image *image)
+{
+    static const char advice[] =
+        "scan MinGW's unstripped build, or link with lld-link /debug:symtab or /debug:dwarf";
+    if (image->pe->pdb)
+        return g_strdup_printf("its names are only in a PDB (%s), which scan does not read, so "
+                               "routines are unnamed and variables unknown; %s",
+                               image->pe->pdb, advice);
+    return g_strdup_printf("it has no full symbol table, so %s; %s",
+                           image->elf ? "variables come from DWARF, which does not describe guards"
+                                      : "routines are unnamed and variables unknown",
+                           advice);
+}
+
 GPtrArray *describe_gaps(const struct binary *binary)
 {
     GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
-    if (binary->gaps & GAP_STRIPPED)
+    if (binary->gaps & GAP_STRIPPED && binary->image->pe)
+        g_ptr_array_add(notes, describe_missing_names(binary->image));
+    else if (binary->gaps & GAP_STRIPPED)
         g_ptr_array_add(
             notes,
             g_strdup_printf("stripped, so only exported names are known; scan the unstripped "
@@ -30,5 +48,12 @@ GPtrArray *describe_gaps(const struct binary *binary)
     if (binary->gaps & GAP_UNRESOLVED)
         g_ptr_array_add(notes, g_strdup("an initializer or finalizer points to no code: the file "
                                         "is corrupt, or its relocations are in an unknown form"));
+    if (binary->gaps & GAP_TABLES)
+        g_ptr_array_add(
+            notes,
+            g_strdup("nothing in it marks the .CRT$X tables, so initializers may be missing"));
+    if (binary->gaps & GAP_MANGLED)
+        g_ptr_array_add(notes, g_strdup("the name of a guard could not be read, so a function's "
+                                        "static may be wrongly shown as not dynamic"));
     return notes;
 }

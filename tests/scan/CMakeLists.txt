@@ -19,9 +19,10 @@ set(environment
   ONSET_INCLUDE=${PROJECT_SOURCE_DIR}/include
   PYTHONDONTWRITEBYTECODE=1)
 
-foreach(name IN ITEMS bad_input files gate generated initializers macros system text variables)
+foreach(name IN ITEMS bad_input files gate generated initializers macros pe system text variables)
   add_test(NAME scan-${name}
     COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py --verbose)
   set_tests_properties(scan-${name} PROPERTIES
     LABELS scan ENVIRONMENT "${environment}" SKIP_REGULAR_EXPRESSION "\nOK .skipped=")
 endforeach()
+set_tests_properties(scan-pe PROPERTIES LABELS "scan;cross")

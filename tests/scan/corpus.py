@@ -5,6 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import windows
 from support import run
 
 SOURCE = """\
@@ -28,11 +29,41 @@ BUILDS = [
     "clang++ -O2 -g -c --target=armv7-linux-gnueabihf",
     "clang++ -O2 -g -c --target=powerpc64-linux-gnu",
 ]
+DEFINITIONS = """\
+volatile int noise;
+int f() { return noise; }
+D::D() : n{f()} {}
+D::~D() { noise = 1; }
+template <class T, int N> int h(T *, void (D::*)()) { static int v = f(); return v; }
+int main() { return g() + h<const D, 3>(0, 0); }
+"""
+MSVC_BUILDS = [
+    ("x86_64", "-O2 -gdwarf", "/debug:dwarf"), ("x86_64", "-O0 -fno-threadsafe-statics", "/debug:symtab"),
+    ("x86_64", "-O1 -gdwarf", "/debug:dwarf,nosymtab"), ("x86_64", "-O2", "/debug"), ("i686", "-O2", "/debug:symtab"),
+]
 BASELINES = [
     "# a comment\nonset-baseline 1\n# why\ninitializer a.cpp (globals)  # soon gone\n"
     "variable - f()::{lambda()#1}::x\ndestructor a\\x20b.cpp X<Y<int> >::m\n# the end\n",
     "\ufeff  variable\t-\tx\r\n\r\nuse-before-init - y\r\nfirst-use - g()::local",
 ]
+
+
+def make_pe(folder):
+    """Returns PE files for the reader, if their compilers are installed."""
+    folder = Path(folder).resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+    if not all(map(shutil.which, windows.TOOLS)):
+        print("skipped the PE seeds: scripts/setup --all installs their compilers")
+        return []
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "seed.cpp").write_text(SOURCE + DEFINITIONS)
+        for index, (cpu, flags, link) in enumerate(MSVC_BUILDS):
+            run(*windows.msvc_compiler(cpu), "-std=c++17", "-w", *flags.split(), "-c", "seed.cpp", cwd=scratch)
+            windows.link_msvc([Path(scratch, "seed.o")], folder / f"msvc{index}.exe",
+                              f"{link} /filealign:16 /pdb:{scratch}/seed.pdb", cpu)
+        for index, flags in enumerate(("-O2 -g", "-O1 -s")):
+            run(windows.MINGW, "-std=c++17", *flags.split(), "seed.cpp", "-o", folder / f"mingw{index}.exe", cwd=scratch)
+    return sorted(folder.glob("*.exe"))
 
 
 def make(folder):
@@ -55,3 +86,4 @@ def make(folder):
 
 if __name__ == "__main__":
     make(sys.argv[1])
+    make_pe(Path(sys.argv[1], "reader"))

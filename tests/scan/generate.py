@@ -210,10 +210,10 @@ class Source:
         self.lines.append(f"void use_{self.name.split('.')[0]}() {{ {' '.join(self.uses)} }}")
 
 
-def generate(seed, files, variables_per_file, setters):
+def generate(seed, files, variables_per_file, setters, library=True):
     """Returns the Source files of a program. The last is to be built without thread safety."""
     rng = random.Random(seed)
-    sources = [Source(f"unit{i}.cpp", rng, setters, unsafe=i == files - 1, library=i % 4 == 0)
+    sources = [Source(f"unit{i}.cpp", rng, setters, unsafe=i == files - 1, library=library and i % 4 == 0)
                for i in range(files)]
     for source in sources:
         source.generate(variables_per_file)
