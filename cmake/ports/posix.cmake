@@ -1,5 +1,6 @@
 # Linux and other POSIX systems: libonset and libonset-cxx, as archives and as shared libraries.
 include(CheckCSourceCompiles)
+include(CheckSymbolExists)
 include(CMakePushCheckState)
 
 set(ONSET_PORT_OPTIONS -fPIC -D_GNU_SOURCE)
@@ -57,6 +58,14 @@ endforeach()
 target_link_options(onset-cxx INTERFACE ${export_guards})
 target_link_options(onset-cxx-shared INTERFACE
   -Wl,--push-state,--no-as-needed,$<TARGET_LINKER_FILE:Onset::cxx_shared>,--pop-state)
+
+# On 32-bit ARM alone, C code has no unwind tables unless it asks, and the macros' thunks need them.
+check_symbol_exists(__ARM_EABI__ stddef.h ONSET_IS_ARM32)
+if(ONSET_IS_ARM32)
+  set(ONSET_PC_CFLAGS -funwind-tables)
+  target_compile_options(onset INTERFACE ${ONSET_PC_CFLAGS})
+  target_compile_options(onset-shared INTERFACE ${ONSET_PC_CFLAGS})
+endif()
 
 set(ONSET_PC_LIBS -pthread)
 set(ONSET_PC_STATIC_LIBS ${export_registry})

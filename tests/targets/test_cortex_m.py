@@ -84,7 +84,7 @@ class CortexM:
     def test_what_it_cannot_do_does_not_compile(self):
         def errors(code, *flags):
             return run(*self.cc.split(), *self.flags, f"-I{self.prefix}/include", *flags, "-fsyntax-only", "-xc", "-",
-                       input=f"#include <onset/onset.h>\nint init(int *);\n{code}").stderr
+                       input=f"#include <onset/onset.h>\nint init(int *);\n{code}\n").stderr
         self.assertEqual(errors("ONSET_LAZY(int, v, init, NULL);", "-Wall", "-Wextra", "-Wpedantic"), "")
         self.assertRegex(errors("ONSET_CONST(int, v, init);"), "error: .*ONSET_CONST needs page protection")
 

@@ -58,13 +58,16 @@ class Arm(Plugins):
         return result
 
     def test_suite(self):
-        self.run_suite(build_suite(f"{self.triple}-gcc", f"{self.triple}-g++", [],
-                                   ["-static", *both(static, self.prefix)]))
+        flags = check("pkg-config", "--cflags", "onset",
+                      env={"PKG_CONFIG_PATH": self.prefix / "lib/pkgconfig"}).split()
+        self.run_suite(build_suite(f"{self.triple}-gcc", f"{self.triple}-g++", flags,
+                                   ["-static", *both(static, self.prefix)]),
+                       skip={"^childs_thread": "QEMU 7 crashes when a forked child reuses a thread"})
 
     def test_clangs_guards(self):
         program = build(f"clang++ --target={self.triple}", FIXTURES / "recursive.cpp",
                         FIXTURES / "recursive_main.cpp", *shared("onset-cxx", self.prefix))
-        self.assert_aborts(self.launch(program), "recursive", "recurse()::")
+        self.assert_aborts(self.launch(program), "recursive", "shop::Shelf<long>::count(")
 
     def test_plugins(self):
         compiler = f"{self.triple}-gcc"

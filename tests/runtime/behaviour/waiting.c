@@ -61,7 +61,7 @@ static void *finish_after_main(void *unused)
     use(ALPHA);
     CHECK(attempts(ALPHA) == 2);
     say("finished");
-    exit(0);
+    quit(0); /* in a static program, exit would take the unwind tables from under the main thread */
     return unused;
 }
 
