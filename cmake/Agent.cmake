@@ -28,6 +28,7 @@ target_compile_definitions(onset-core PUBLIC ONSET_AGENT_FROM_BIN="${agent_from_
                                       PRIVATE ONSET_VERSION_TEXT="${PROJECT_VERSION}")
 target_sources(onset-core PRIVATE
   src/analysis/check/checker.c
+  src/analysis/check/coverage.c
   src/analysis/check/findings.c
   src/analysis/check/hangs.c
   src/analysis/check/live.c
@@ -40,6 +41,7 @@ target_sources(onset-core PRIVATE
   src/analysis/check/standstill.c
   src/analysis/check/startup.c
   src/analysis/check/teardown.c
+  src/analysis/check/thread_locals.c
   src/analysis/check/words.c
   src/analysis/events.c
   src/analysis/history.c

@@ -326,8 +326,10 @@ GPtrArray *process_mappings(const struct process *process, uint64_t place)
     GPtrArray *mappings = process->parent
                               ? process_mappings(process->parent, MIN(place, process->forked_at))
                               : g_ptr_array_new();
-    for (unsigned i = 0; i < process->mappings->len; i++)
-        if (was_mapped(process->mappings->pdata[i], place))
-            g_ptr_array_add(mappings, process->mappings->pdata[i]);
+    int inherited = (int)mappings->len;
+    for (struct mapping *mapping = newest_mapping(process, place); mapping;
+         mapping = mapping->older)
+        if (was_mapped(mapping, place))
+            g_ptr_array_insert(mappings, inherited, mapping);
     return mappings;
 }

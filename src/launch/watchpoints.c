@@ -99,7 +99,7 @@ static void note_gap(const struct scene *scene, const char *what)
 void watchpoints_add(GHashTable *threads, struct scene *scene, const struct record *request)
 {
     pid_t thread = (pid_t)request->thread;
-    struct subject subject = teardown_thread_local(scene, request);
+    struct subject subject = thread_local_destroyed(scene, request);
     if (!subject.mapping)
         return;
     if (!live_stop(thread)) {
@@ -140,8 +140,8 @@ static bool take_hit(struct run *run, pid_t thread, struct watched_thread *watch
     struct record *access = run_add_record(run, watched->request, snapshot->data, snapshot->len);
     if (access && index < watched->dead->len) {
         access->detail = ACCESS_UNKNOWN;
-        teardown_thread_local_used(watched->scene,
-                                   &g_array_index(watched->dead, struct subject, index), access);
+        thread_local_used(watched->scene, &g_array_index(watched->dead, struct subject, index),
+                          access);
         g_array_remove_index(watched->dead, index);
     }
     if (access)

@@ -4,7 +4,6 @@
 #include "analysis/check/rules.h"
 #include "analysis/check/stacks.h"
 #include "analysis/omissions.h"
-#include "binary/names.h"
 
 static int compare_keys(const void *left, const void *right, void *unused)
 {
@@ -31,6 +30,7 @@ static void scene_free(void *pointer)
     g_tree_unref(scene->objects);
     g_tree_unref(scene->doomed);
     g_hash_table_unref(scene->initializers);
+    g_ptr_array_unref(scene->pending);
     g_hash_table_unref(scene->registered);
     g_hash_table_unref(scene->bare_guards);
     g_hash_table_unref(scene->wait_stacks);
@@ -50,6 +50,7 @@ struct scene *checker_scene(struct checker *checker, struct process *process)
         .objects = subject_tree_new(g_free),
         .doomed = subject_tree_new(g_free),
         .initializers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
+        .pending = g_ptr_array_new(),
         .registered = g_hash_table_new(NULL, NULL),
         .bare_guards = g_hash_table_new(NULL, NULL),
         .wait_stacks = g_hash_table_new(NULL, NULL),
@@ -81,25 +82,6 @@ void checker_free(struct checker *checker)
     g_hash_table_unref(checker->batches);
     g_hash_table_unref(checker->facts);
     g_free(checker);
-}
-
-static void note_blindness(struct scene *scene, const struct record *record)
-{
-    static const char *const reasons[BLIND_REASONS] = {
-        [BLIND_BUSY_PAGE] =
-            "a page was used so often that it was left open for part of one routine",
-        [BLIND_BUSY_PROGRAM] = "watching stopped after four million accesses",
-        [BLIND_STUCK_THREAD] = "nothing was watched for a while, because a thread takes no signals",
-        [BLIND_KERNEL_REFUSED] = "the kernel refused to protect a page",
-        [BLIND_SHARED_MEMORY] =
-            "a page was left alone, since it holds a stack or the program remaps it",
-        [BLIND_BARE_GUARD] = "a static without thread safety could not be watched for races",
-        [BLIND_MANY_THREADS] = "not every thread's destroyed thread-locals were watched",
-    };
-    const struct mapping *mapping = record->a ? scene_mapping_at(scene, record->a) : NULL;
-    findings_add_gap(scene->checker->findings, "%s: %s",
-                     mapping ? base_name(mapping->model->path) : scene_program(scene),
-                     reasons[record->detail % BLIND_REASONS]);
 }
 
 GArray *checker_read(struct checker *checker, const struct record *record)
@@ -141,7 +123,7 @@ GArray *checker_read(struct checker *checker, const struct record *record)
         races_flag_set(scene, record);
         break;
     case RECORD_BLIND:
-        note_blindness(scene, record);
+        coverage_add_blindness(scene, record);
         break;
     default:
         break;
@@ -156,7 +138,7 @@ void checker_close(struct checker *checker)
         struct scene *scene = checker_scene(checker, processes->pdata[i]);
         startup_settle(scene, NULL);
         teardown_settle(scene);
-        modules_account_for(scene);
+        coverage_add_modules(scene);
         checker->findings->processes += !scene->process->replaced;
     }
     g_autoptr(GPtrArray) omissions = omissions_of(checker->history);

@@ -30,10 +30,11 @@ struct scene {
     GHashTable *initializers;    /* from one that is yet to run, to the addresses of its objects */
     GTree *doomed;               /* of struct doomed, by address; see teardown.c */
     struct doomed *last_rebuilt; /* the latest to be written after its destruction */
-    GHashTable *registered;      /* from an object's address to its live struct registration */
-    GHashTable *bare_guards;     /* from a flag's address to the record of its first setting */
-    GHashTable *wait_stacks;     /* from a thread's id to its latest STACK record */
-    char *last_standstill;       /* see hangs.c */
+    GPtrArray *pending;      /* of struct registration: exit handlers that a plan may yet need */
+    GHashTable *registered;  /* from an object's address to its live struct registration */
+    GHashTable *bare_guards; /* from a flag's address to the record of its first setting */
+    GHashTable *wait_stacks; /* from a thread's id to its latest STACK record */
+    char *last_standstill;   /* see hangs.c */
     int64_t standstill_since;
 };
 

@@ -17,7 +17,7 @@ struct module_facts {
 };
 
 struct module_facts *module_facts(struct checker *checker, struct model *model);
-void module_facts_free(void *facts);
+void module_facts_free(void *pointer);
 
 /* The loader, the C library or the C++ library, whose own statics are not the program's concern. */
 bool mapping_is_system(const struct mapping *mapping);
@@ -49,9 +49,6 @@ struct variable *variable_by_stub(struct checker *checker, struct model *model, 
 /* NULL if the module exports none of that name. */
 const struct symbol *function_by_symbol(struct checker *checker, struct model *model,
                                         const char *symbol);
-
-/* Lists the scene's modules in the findings, with what kept each from being examined in full. */
-void modules_account_for(struct scene *scene);
 
 /* The base name of its executable. */
 const char *scene_program(const struct scene *scene);

@@ -63,11 +63,13 @@ void teardown_settle(struct scene *scene);
 /* What a handler destroys. Its mapping is NULL if that is nothing, or unknown. */
 struct subject teardown_subject(struct scene *scene, const struct registration *registration);
 
+/* ---- thread_locals.c: use-after-destroy of those ---- */
+
 /* The thread-local that a TLS_DEAD request is about. Its mapping is NULL if that is unknown. */
-struct subject teardown_thread_local(struct scene *scene, const struct record *request);
+struct subject thread_local_destroyed(struct scene *scene, const struct record *request);
 /* `access` is a record that the command has made for the thread. */
-void teardown_thread_local_used(struct scene *scene, const struct subject *subject,
-                                const struct record *access);
+void thread_local_used(struct scene *scene, const struct subject *subject,
+                       const struct record *access);
 
 /* ---- races.c: racy-init ---- */
 
@@ -82,5 +84,11 @@ void hangs_guard_wanted(struct scene *scene, const struct record *record);
 
 /* Looks at a living process. Returns true if it is stuck for good, and has been reported. */
 bool hangs_examine(struct scene *scene);
+
+/* ---- coverage.c ---- */
+
+/* Lists the scene's modules in the findings, with what kept each from being examined in full. */
+void coverage_add_modules(struct scene *scene);
+void coverage_add_blindness(struct scene *scene, const struct record *record);
 
 #endif

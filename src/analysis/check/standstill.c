@@ -90,7 +90,7 @@ static void advise(struct finding *finding, const GPtrArray *members)
 
 void standstill_report(struct scene *scene, enum finding_kind kind, const GPtrArray *members)
 {
-    g_autofree struct view *views = g_new(struct view, members->len);
+    struct view *views = g_new(struct view, members->len);
     for (unsigned i = 0; i < members->len; i++)
         views[i] = look_at(scene, members->pdata[i]);
     struct subject subject = choose_subject(scene, members, views);
@@ -113,6 +113,7 @@ void standstill_report(struct scene *scene, enum finding_kind kind, const GPtrAr
         g_clear_pointer(&views[i].addresses, g_array_unref);
         g_clear_pointer(&views[i].frames, g_array_unref);
     }
+    g_free(views);
     if (finding)
         advise(finding, members);
 }

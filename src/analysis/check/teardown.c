@@ -7,8 +7,6 @@
 #include "analysis/spans.h"
 #include "binary/names.h"
 
-#include <string.h>
-
 struct doomed {
     struct subject subject;
     struct span *destructor; /* once it has returned */
@@ -74,6 +72,7 @@ void teardown_registered(struct scene *scene, const struct record *record)
     struct registration *registration = registrations->pdata[registrations->len - 1];
     if (record->detail != ROUTINE_EXIT_HANDLER)
         return;
+    g_ptr_array_add(scene->pending, registration);
 
     /* A singleton may be rebuilt in place, and then registers its destruction anew. */
     struct doomed *revived = scene->last_rebuilt;
@@ -99,7 +98,8 @@ struct teardown_planner {
     GHashTable *planned; /* addresses */
 };
 
-static void plan_registration(struct teardown_planner *planner,
+/* Returns whether a later plan may need it. */
+static bool plan_registration(struct teardown_planner *planner,
                               const struct registration *registration)
 {
     struct scene *scene = planner->scene;
@@ -108,15 +108,16 @@ static void plan_registration(struct teardown_planner *planner,
     struct mapping *owner =
         process_mapping_at(registration->process, module, scene_place(scene, record));
     if (record->detail != ROUTINE_EXIT_HANDLER || !owner ||
-        owner != scene_mapping_at(scene, module) || mapping_is_system(owner) ||
-        (planner->closing && owner != planner->closing))
-        return;
+        owner != scene_mapping_at(scene, module) || mapping_is_system(owner))
+        return false;
+    if (planner->closing && owner != planner->closing)
+        return true;
     struct subject subject = teardown_subject(scene, registration);
     if (!subject.mapping || subject.range.size == 0 ||
         (subject.variable && variable_is_system(subject.variable)) ||
         !ranges_cover(planner->writable, subject.range) ||
         !g_hash_table_add(planner->planned, GSIZE_TO_POINTER(subject.range.start)))
-        return;
+        return true;
 
     /* The first to be registered is the last to run. */
     details_of(record)->destroys = subject.range.start;
@@ -127,18 +128,32 @@ static void plan_registration(struct teardown_planner *planner,
     g_tree_insert(scene->doomed, GSIZE_TO_POINTER(subject.range.start), doomed);
     struct planned planned = {subject.range.start, subject.range.size, 0, 0};
     g_array_append_val(planner->plan, planned);
+    return true;
 }
 
-static void plan_process(struct teardown_planner *planner, const struct process *process,
-                         uint64_t until)
+static void plan_inherited(struct teardown_planner *planner, const struct process *child,
+                           uint64_t until)
 {
-    if (process->parent)
-        plan_process(planner, process->parent, MIN(until, process->forked_at));
-    for (unsigned i = 0; i < process->registrations->len; i++) {
-        const struct registration *registration = process->registrations->pdata[i];
+    const struct process *parent = child->parent;
+    if (!parent)
+        return;
+    until = MIN(until, child->forked_at);
+    plan_inherited(planner, parent, until);
+    for (unsigned i = 0; i < parent->registrations->len; i++) {
+        const struct registration *registration = parent->registrations->pdata[i];
         if (scene_place(planner->scene, registration->record) <= until)
             plan_registration(planner, registration);
     }
+}
+
+/* Drops those of unloaded modules, so that a program which loads plugins in a loop stays linear. */
+static void plan_own(struct teardown_planner *planner, GPtrArray *pending)
+{
+    unsigned kept = 0;
+    for (unsigned i = 0; i < pending->len; i++)
+        if (plan_registration(planner, pending->pdata[i]))
+            pending->pdata[kept++] = pending->pdata[i];
+    g_ptr_array_set_size(pending, (int)kept);
 }
 
 GArray *teardown_plan(struct scene *scene, const struct record *request)
@@ -150,8 +165,10 @@ GArray *teardown_plan(struct scene *scene, const struct record *request)
     struct teardown_planner planner = {
         scene, request->a == ALL_MODULES ? NULL : scene_mapping_at(scene, request->a), writable,
         g_array_new(false, false, sizeof(struct planned)), planned};
-    if (planner.closing || request->a == ALL_MODULES)
-        plan_process(&planner, scene->process, NEVER);
+    if (planner.closing || request->a == ALL_MODULES) {
+        plan_inherited(&planner, scene->process, NEVER);
+        plan_own(&planner, scene->pending);
+    }
     g_array_sort(planner.plan, compare_addresses);
     return planner.plan;
 }
@@ -265,46 +282,4 @@ bool teardown_access(struct scene *scene, const struct record *record)
         scene->last_rebuilt = record->detail & ACCESS_WRITE ? doomed : NULL;
     }
     return true;
-}
-
-/* ---- Thread-locals ---- */
-
-struct subject teardown_thread_local(struct scene *scene, const struct record *request)
-{
-    const struct registration *registration = g_hash_table_lookup(
-        scene->checker->history->registration_by_place, GSIZE_TO_POINTER(request->a));
-    uint64_t offset;
-    memcpy(&offset, record_data(request), sizeof offset);
-    struct mapping *mapping =
-        registration ? scene_mapping_at(scene, details_of(registration->record)->module) : NULL;
-    const struct binary *binary = mapping_binary(mapping);
-    const struct extent *extent = binary ? binary_extent_at(binary, TLS_BASE + offset) : NULL;
-    if (!extent || extent->guard || extent->range.start != TLS_BASE + offset ||
-        extent->variable->macro || scene_has_sanitizer(scene))
-        return (struct subject){0};
-    return (struct subject){
-        mapping, extent->variable, {registration->record->b, extent->range.size}, NULL};
-}
-
-void teardown_thread_local_used(struct scene *scene, const struct subject *subject,
-                                const struct record *access)
-{
-    struct finding *finding =
-        finding_new(scene, FINDING_USE_AFTER_DESTROY, subject, "is used after it is destroyed");
-    if (!finding)
-        return;
-    struct sighting sighting = {access, spans_innermost(scene->process, access->thread)};
-    finding_add_access(scene, finding, sighting);
-    if (sighting.during && sighting.during->kind == SPAN_THREAD_EXIT_HANDLER)
-        finding->cause = "A thread's thread-locals die in reverse order of first use, and this one "
-                         "was first used later than its user.";
-    else if (sighting.during)
-        finding->cause =
-            "Exit destroys the calling thread's thread-locals before any static or exit handler.";
-    else
-        finding->cause = "A thread's thread-locals die before its key destructors run.";
-    finding->fix = TEXT(scene,
-                        "Do not use `%s` there, or make it a thread_local pointer or plain struct, "
-                        "which has no destructor.",
-                        finding->variable);
 }

@@ -16,7 +16,7 @@ const char *subject_name(struct scene *scene, const struct subject *subject)
     if (subject->label)
         return place ? TEXT(scene, "%.*s", (int)(place - subject->label), subject->label)
                      : subject->label;
-    if (subject->variable) {
+    if (subject->variable && subject->mapping) {
         binary_locate(subject->mapping->model->binary, subject->variable);
         return subject->variable->name;
     }
@@ -34,7 +34,7 @@ static struct location definition_of(struct scene *scene, const struct subject *
     if (line)
         return (struct location){TEXT(scene, "%.*s", (int)(line - file - 2), file + 2),
                                  (unsigned)strtoul(line + 1, NULL, 10)};
-    return subject->variable
+    return subject->variable && subject->mapping
                ? binary_variable_location(subject->mapping->model->binary, subject->variable)
                : NOWHERE;
 }
