@@ -131,8 +131,8 @@ template <class Once> struct Crowd {
 void bench_contention()
 {
     compare("Two threads meet on a 0.2 us initializer: time beyond it", "ns", 15,
-            every_once<Meet<200>::With>());
+            every_once<Meet<200>::With, Floor>());
     compare("Two threads meet on a 1 us initializer: time beyond it", "ns", 15,
-            every_once<Meet<1000>::With>());
+            every_once<Meet<1000>::With, Floor>());
     compare("64 threads on a 1 ms initializer: processor time", "us", 41, every_once<Crowd>());
 }

@@ -34,5 +34,5 @@ template <class Once> struct FirstUse {
 
 void bench_first_use()
 {
-    compare("First use, uncontended", "ns", 101, every_once<FirstUse>());
+    compare("First use, uncontended", "ns", 101, every_once<FirstUse, Floor>());
 }

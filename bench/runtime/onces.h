@@ -111,14 +111,34 @@ struct Nsync {
     template <Work work> static void run(Flag &flag) { nsync::nsync_run_once(&flag, work); }
 };
 
+// The least that any of them can cost: one locked instruction to claim and one to publish, which
+// must learn whether anyone sleeps. Its waiters only spin.
+struct Floor {
+    static constexpr const char *name = "a bare flag, for the floor";
+    using Flag = int;
+    template <Work work> static void run(Flag &flag)
+    {
+        enum { fresh, running, done };
+        int seen = fresh;
+        // The acquires pair with the release.
+        if (__atomic_compare_exchange_n(&flag, &seen, running, false, __ATOMIC_ACQUIRE,
+                                        __ATOMIC_ACQUIRE)) {
+            work();
+            __atomic_exchange_n(&flag, done, __ATOMIC_RELEASE);
+        }
+        while (seen == running)
+            seen = __atomic_load_n(&flag, __ATOMIC_ACQUIRE);
+    }
+};
+
 // A subject for each of them, measured by Benchmark<Once>::sample.
 template <template <class> class Benchmark, class... Once> auto subjects_for()
 {
     return std::vector<Subject>{{Once::name, Benchmark<Once>::sample}...};
 }
 
-template <template <class> class Benchmark> auto every_once()
+template <template <class> class Benchmark, class... More> auto every_once()
 {
     return subjects_for<Benchmark, Guard<Libstdcxx>, Guard<DropIn>, OnsetOnce, OnsetBegin,
-                        Guard<Libcxxabi>, PthreadOnce, Abseil, Glib, Nsync>();
+                        Guard<Libcxxabi>, PthreadOnce, Abseil, Glib, Nsync, More...>();
 }

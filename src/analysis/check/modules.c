@@ -2,6 +2,7 @@
 
 #include "binary/names.h"
 #include "binary/statements.h"
+#include "binary/x86.h"
 
 #include <string.h>
 
@@ -186,8 +187,12 @@ struct variable *variable_at_statement(struct checker *checker, struct model *mo
         struct statement statement = statement_at(binary->debug, &binary->code, address);
         const struct definition *owner = statement_owner(binary->debug, &statement);
         const struct extent *extent = owner ? binary_extent_at(binary, owner->address) : NULL;
-        *is_certain = statement.inlined && extent && extent->variable &&
-                      extent->variable->init == INIT_STARTUP;
+        /* An optimizer's lines are loose, except those of calls. */
+        struct instruction instruction;
+        bool is_call = statement.inlined || (x86_decode(binary->image, address, &instruction) &&
+                                             instruction.operation == OP_CALL);
+        *is_certain =
+            is_call && extent && extent->variable && extent->variable->init == INIT_STARTUP;
         if (*is_certain)
             return extent->variable;
     }
