@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define DIGITS "0123456789"
+
 static void add(struct gate *gate, const char *kind, const char *place, const char *name,
                 struct gate_subject subject)
 {
@@ -92,11 +94,55 @@ void gate_init(struct gate *gate, const struct scan *scan, bool first_use)
     }
 }
 
+/* Whether two names differ in nothing but the number `ours` has at `number`. */
+static bool differs_only_at(const char *ours, const char *number, const char *theirs)
+{
+    size_t before = (size_t)(number - ours);
+    return strncmp(ours, theirs, before) == 0 && g_ascii_isdigit(theirs[before]) &&
+           strcmp(number + strspn(number, DIGITS),
+                  theirs + before + strspn(theirs + before, DIGITS)) == 0;
+}
+
+/* The number in a name that an edit further up the file changes, or NULL: the __LINE__ that a macro
+ * has pasted in, or Clang's count of lambdas and unnamed types. */
+static const char *passing_number(const struct baseline_entry *entry)
+{
+    const char *name = entry->name, *counted = strstr(name, "$_");
+    if (counted)
+        return counted + strlen("$_");
+    if (!strpbrk(name, DIGITS))
+        return NULL;
+    unsigned line = gate_location(entry).line;
+    for (const char *at = name; line && (at = strpbrk(at, DIGITS)); at += strspn(at, DIGITS))
+        if (g_ascii_strtoull(at, NULL, 10) == line)
+            return at;
+    return NULL;
+}
+
+/* Cancels each new entry against one that is gone, if it was only renumbered. */
+static void cancel_renumbered(GPtrArray *added, GPtrArray *gone)
+{
+    for (unsigned i = added->len; gone->len > 0 && i-- > 0;) {
+        const struct baseline_entry *entry = added->pdata[i];
+        const char *number = passing_number(entry);
+        for (unsigned j = gone->len; number && j-- > 0;) {
+            const struct baseline_entry *old = gone->pdata[j];
+            if (differs_only_at(entry->name, number, old->name) &&
+                strcmp(entry->kind, old->kind) == 0 && strcmp(entry->place, old->place) == 0) {
+                g_ptr_array_remove_index(added, i);
+                g_ptr_array_remove_index(gone, j);
+                break;
+            }
+        }
+    }
+}
+
 void gate_compare(struct gate *gate, const struct baseline *accepted, bool complete)
 {
     gate->added = baseline_subtract(gate->current, accepted, BASELINE_SCAN);
     gate->gone = g_ptr_array_new();
     g_autoptr(GPtrArray) unmatched = baseline_subtract(accepted, gate->current, BASELINE_SCAN);
+    cancel_renumbered(gate->added, unmatched);
     /* What was not looked for is not gone. */
     for (unsigned i = 0; complete && i < unmatched->len; i++) {
         struct baseline_entry *entry = unmatched->pdata[i];

@@ -55,6 +55,19 @@ class Gate(Case):
                     self.assertIn(f"a.cpp:5: error: new {message} ", output)
                     self.assertEqual(output.count("error:"), 1)
 
+    def test_a_name_that_is_only_renumbered_is_not_new(self):
+        macros = ("#define PASTE(a, b) a##b\n#define NAME(line) PASTE(entry_, line)\n"
+                  "#define ENTRY static D NAME(__LINE__);\n")
+        entries = "ENTRY\nENTRY\nD *(*get)() = [] { static D d; return &d; };\n"
+        for compiler in COMPILERS:
+            with self.subTest(compiler=compiler):
+                self.accept(self.library(FIRST + macros + entries, compiler=compiler))
+                moved = FIRST + macros + "static auto unused = [] {};\n" + entries
+                self.assertIn(" 0 gone", self.gate(0, self.library(moved, compiler=compiler)))
+                self.gate(1, self.library(moved + "ENTRY\n", compiler=compiler))
+        self.accept(self.library(FIRST + "int v1 = f();"))
+        self.gate(1, self.library(FIRST + "int v2 = f();"))
+
     def test_without_lines_a_doubtful_variable_counts(self):
         self.accept(self.library(flags="-O2"))
         addition = "void format(char *); struct B { B() { format(text); } char text[9]; } fresh;"
