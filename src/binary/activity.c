@@ -17,6 +17,7 @@ struct collector {
     bool in_tls_init;    /* the caller has set a __tls_guard */
     bool in_wrapper;     /* the function has no name, and does nothing but call others */
     uint64_t now, last_call, last_store;
+    uint64_t part_began;   /* Clang gives each definition a part, until they are inlined */
     bool unexplained_work; /* since the last variable was completed */
     struct touch *latest;  /* the last to be claimed */
 };
@@ -56,7 +57,9 @@ static void claim(struct collector *collector, struct touch *touch, const struct
         return;
     if (!touch->claimed_at) {
         touch->claimed_at = collector->now;
+        const GArray *calls = collector->activity->calls;
         touch->last_call = collector->last_call;
+        touch->call_site = calls->len ? g_array_index(calls, uint64_t, calls->len - 1) : 0;
     }
     /* A call's result is stored before the next definition begins, whatever the schedule. */
     bool result = effect->kind == EFFECT_STORE && effect->value.kind == VALUE_RESULT;
@@ -105,7 +108,7 @@ static enum claim claim_of_store(const struct collector *collector, const struct
     bool constant = effect->value.kind >= VALUE_NUMBER;
     bool read_early = !constant && collector->last_store > touch->loaded_at &&
                       collector->last_call > collector->last_store;
-    if (touch->loaded_at && !read_early)
+    if (touch->loaded_at > collector->part_began && !read_early)
         return CLAIM_POSSIBLE;
     return constant && touch->variable->range.size <= SCALAR_SIZE ? CLAIM_CONSTANT : CLAIM_LIKELY;
 }
@@ -126,7 +129,6 @@ static void observe_access(struct collector *collector, const struct effect *eff
     } else if (effect->kind == EFFECT_STORE) {
         claim(collector, touch, effect, claim_of_store(collector, touch, effect));
         touch->stored = true;
-        touch->given_result |= effect->value.kind == VALUE_RESULT;
         collector->last_store = collector->now;
     } else if (touch->claim <= CLAIM_POSSIBLE) {
         touch->loaded_at = collector->now;
@@ -215,6 +217,8 @@ static void enter(struct collector *collector, const struct effect *effect, bool
     collector->in_tls_init |= *effect->mark != 0;
     if (!part && !outer_site)
         collector->outer_site = effect->site;
+    if (part && !effect->tail)
+        collector->part_began = collector->now;
     run(collector, code_function_from(&collector->binary->code, callee->address), arguments);
     collector->outer_site = outer_site;
     collector->in_tls_init = in_tls_init;
@@ -239,7 +243,7 @@ static enum claim claim_of_call(struct collector *collector, const struct touch 
         return CLAIM_POSSIBLE;
     if (callee->role == ROLE_CONSTRUCTOR)
         return CLAIM_LIKELY;
-    if (touch->loaded_at || touch->claim)
+    if (touch->loaded_at > collector->part_began || touch->claim)
         return CLAIM_POSSIBLE;
     bool large = touch->variable->range.size > REGISTER_RETURN_SIZE;
     if (callee->role == ROLE_FILL || (large && callee->name && name_takes_no_object(callee->name)))

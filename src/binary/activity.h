@@ -15,8 +15,9 @@ struct touch {
     uint64_t loaded_at, claimed_at, registered_at;
     uint64_t order;     /* sorts variables as the source does, despite instruction scheduling */
     uint64_t last_call; /* the time of the last call before claimed_at */
-    bool stored, given_result; /* the second: it is stored what a call returned */
-    bool passed_first;         /* to a function, before any load or store */
+    uint64_t call_site; /* the last of the activity's calls by then, or 0 */
+    bool stored;
+    bool passed_first; /* to a function, before any load or store */
     bool guard_called, guard_stored;
 };
 

@@ -266,6 +266,24 @@ const char *definition_class(struct definition *definition)
     return NULL;
 }
 
+bool definition_is_const_scalar(struct definition *definition)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Die type = definition->entry;
+    bool constant = false;
+    for (unsigned i = 0; i < MAX_NESTING; i++) {
+        if (!dwarf_formref_die(dwarf_attr_integrate(&type, DW_AT_type, &attribute), &type))
+            return false;
+        int tag = dwarf_tag(&type);
+        if (tag == DW_TAG_const_type)
+            constant = true;
+        else if (tag != DW_TAG_typedef && tag != DW_TAG_array_type)
+            return constant && (tag == DW_TAG_base_type || tag == DW_TAG_pointer_type ||
+                                tag == DW_TAG_enumeration_type);
+    }
+    return false;
+}
+
 bool definition_may_be_removed(struct definition *definition)
 {
     /* Constants are not dynamic, and an inline or template variable is known by its guard. */

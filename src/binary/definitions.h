@@ -41,6 +41,8 @@ char *definition_name(struct definition *definition);
 /* The name of its class, or of its elements'; "" if that has none, and NULL if it is no class. */
 const char *definition_class(struct definition *definition);
 bool definition_is_external(struct definition *definition);
+/* Or an array of them. A const object of a class may have mutable members. */
+bool definition_is_const_scalar(struct definition *definition);
 /* Whether, having no address, it could still be initialized dynamically. */
 bool definition_may_be_removed(struct definition *definition);
 /* Follows an attribute that refers to another entry. */

@@ -3,6 +3,7 @@
 #include "binary/activity.h"
 #include "binary/names.h"
 #include "binary/references.h"
+#include "binary/startup.h"
 
 #include <string.h>
 
@@ -10,7 +11,9 @@ struct hunt {
     struct binary *binary;
     GHashTable *open_guards; /* of struct extent: those whose code has not been seen */
     GHashTable *examined;    /* of uint64_t: functions */
+    GHashTable *assigned;    /* of struct variable: thread-locals that another's initializer sets */
     bool wants_thread_locals;
+    bool in_init_function; /* and not in a copy, whose lines are those of its caller */
 };
 
 static void review_touch(struct hunt *hunt, const struct touch *touch)
@@ -19,6 +22,14 @@ static void review_touch(struct hunt *hunt, const struct touch *touch)
     if (variable->macro || (variable->scope != SCOPE_FUNCTION && !variable->thread_local))
         return;
     variable->destructor |= touch->registered_at != 0;
+    if (hunt->in_init_function && !variable->guard && touch->claim > CLAIM_POSSIBLE &&
+        touch->claim < CLAIM_PROVEN &&
+        startup_ask_debug_info(hunt->binary, touch) == VERDICT_REFUTED) {
+        g_hash_table_add(hunt->assigned, variable);
+        return;
+    }
+    if (!hunt->in_init_function && g_hash_table_contains(hunt->assigned, variable))
+        return;
     bool guarded = touch->guard_called || touch->guard_stored;
     if (!variable->site && (guarded || !variable->guard))
         variable->site = touch->sites[0];
@@ -117,12 +128,14 @@ void first_use_find(struct binary *binary)
 {
     g_autoptr(GHashTable) open_guards = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) examined = address_table_new(NULL);
-    struct hunt hunt = {binary, open_guards, examined, false};
+    g_autoptr(GHashTable) assigned = g_hash_table_new(NULL, NULL);
+    struct hunt hunt = {binary, open_guards, examined, assigned, .in_init_function = true};
     const struct extent *extents = (const struct extent *)binary->extents->data;
     for (unsigned i = 0; i < binary->extents->len; i++)
         if (extents[i].guard)
             open_guard(&hunt, &extents[i]);
     read_init_functions(&hunt);
+    hunt.in_init_function = false;
 
     g_autoptr(GArray) targets = g_array_new(false, false, sizeof(uint64_t));
     for (unsigned i = 0; i < binary->extents->len; i++)

@@ -1,9 +1,7 @@
 #include "binary/startup.h"
 
-#include "binary/activity.h"
 #include "binary/routines.h"
 #include "binary/source.h"
-#include "binary/statements.h"
 #include "binary/variables.h"
 
 #include <string.h>
@@ -12,22 +10,27 @@ struct review {
     struct binary *binary;
     struct routine *routine;
     struct activity activity;
-    const struct touch *previous; /* the last unguarded variable that it constructs */
+    const struct touch *previous; /* of the unguarded variables so far, the last to be defined */
     GHashTable *claimed;          /* the variables that have more than a constant to show */
 };
 
-static enum verdict ask_debug_info(struct binary *binary, const struct touch *touch)
+/* Whether debug information that lists any variable lists this one. */
+static bool is_listed(const struct variable *variable)
+{
+    /* The object behind a structured binding, "[a, b]", may have no description. */
+    return variable->scope == SCOPE_PROCESS && !g_str_has_suffix(variable->name, "]");
+}
+
+enum verdict startup_ask_debug_info(struct binary *binary, const struct touch *touch)
 {
     if (!binary->debug || touch->site_count == 0)
         return VERDICT_SILENT;
     const struct variable *variable = touch->variable;
-    /* The object behind a structured binding, "[a, b]", may have no description. */
-    bool listed = variable->scope == SCOPE_PROCESS && !g_str_has_suffix(variable->name, "]");
     enum verdict best = VERDICT_REFUTED;
     for (unsigned i = 0; i < touch->site_count; i++) {
         struct statement statement = statement_at(binary->debug, &binary->code, touch->sites[i]);
         enum verdict verdict =
-            statement_judge(binary->debug, &statement, variable->range.start, listed);
+            statement_judge(binary->debug, &statement, variable->range.start, is_listed(variable));
         /* The initializer's own code, not an inlined setter, stores this constant. */
         if (verdict == VERDICT_SILENT && touch->claim == CLAIM_CONSTANT && statement.unit &&
             !statement.inlined)
@@ -61,19 +64,61 @@ static bool is_surely_its_own(const struct review *review, const struct variable
             is_claimed_at(review, extent[1].range.start));
 }
 
+/* A template is initialized where it is instantiated, and not where it is defined. */
+static bool is_defined_before(const struct variable *variable, const struct definition *ours,
+                              const struct definition *theirs)
+{
+    unsigned line = ours && theirs ? definition_line_beside(ours, theirs) : 0;
+    return line > 0 && line < definition_line_beside(theirs, ours) && !strchr(variable->name, '<');
+}
+
 /* GCC describes none of the initializer that LTO has merged, which leaves the order of definitions:
- * a call that is made once a later variable was begun does not initialize an earlier one. */
-static bool is_out_of_turn(const struct review *review, const struct touch *touch)
+ * once a later variable was begun and a call made, an earlier one is not being initialized. */
+static bool is_behind(const struct review *review, const struct touch *touch)
 {
     struct debug_info *debug = review->binary->debug;
-    const struct touch *previous = review->previous;
-    if (!debug || !previous || !touch->given_result || previous->claimed_at > touch->last_call ||
-        debug_info_unit_at(debug, touch->sites[0]))
+    if (!debug || !review->previous || debug_info_unit_at(debug, touch->sites[0]))
         return false;
     const struct definition *ours = definitions_find(debug, touch->variable->range.start, 0, false);
-    const struct definition *theirs = definitions_at(debug, previous->variable->range.start);
-    unsigned line = ours && theirs ? definition_line_beside(ours, theirs) : 0;
-    return line > 0 && line < definition_line_beside(theirs, ours);
+    return is_defined_before(touch->variable, ours,
+                             definitions_at(debug, review->previous->variable->range.start));
+}
+
+static bool is_in_later_definition(struct binary *binary, const struct variable *variable,
+                                   const struct definition *own, uint64_t site)
+{
+    struct statement statement = statement_at(binary->debug, &binary->code, site);
+    bool alone;
+    return statement.unit && is_defined_before(variable, own,
+                                               definitions_before(binary->debug, statement.unit,
+                                                                  statement.location, &alone));
+}
+
+/* As `level` is in `int x = (level = f());`. A store's line is loose, but it crosses no call. */
+static bool is_side_effect(struct binary *binary, const struct touch *touch)
+{
+    const struct variable *variable = touch->variable;
+    struct unit *unit = binary->debug ? debug_info_unit_at(binary->debug, touch->sites[0]) : NULL;
+    if (!unit || unit_is_merged(unit))
+        return false;
+    definitions_index(binary->debug, unit, DEPTH_NAMESPACES);
+    const struct definition *own = definitions_at(binary->debug, variable->range.start);
+    if (!own || own->entry.cu != unit->contents.cu)
+        return is_listed(variable) && unit->definitions->len > 0;
+    return touch->call_site && is_in_later_definition(binary, variable, own, touch->sites[0]) &&
+           is_in_later_definition(binary, variable, own, touch->call_site);
+}
+
+/* Nothing but its initialization may store to a constant. */
+static bool is_stored_constant(const struct binary *binary, const struct touch *touch)
+{
+    if (!binary->debug || !touch->stored)
+        return false;
+    uint64_t address = touch->variable->range.start;
+    struct definition *own = debug_info_unit_at(binary->debug, touch->sites[0])
+                                 ? definitions_at(binary->debug, address)
+                                 : definitions_find(binary->debug, address, 0, false);
+    return own && definition_is_const_scalar(own);
 }
 
 /* `enclosing` is the next variable to have its destructor registered, or NULL. */
@@ -88,7 +133,11 @@ static enum verdict judge(const struct review *review, const struct touch *touch
     }
     if (touch->claim == CLAIM_NONE || touch->claim == CLAIM_PROVEN)
         return touch->claim == CLAIM_PROVEN ? VERDICT_CONFIRMED : VERDICT_REFUTED;
-    enum verdict verdict = ask_debug_info(review->binary, touch);
+    enum verdict verdict = is_side_effect(review->binary, touch)
+                               ? VERDICT_REFUTED
+                               : startup_ask_debug_info(review->binary, touch);
+    if (verdict != VERDICT_CONFIRMED && is_stored_constant(review->binary, touch))
+        return VERDICT_CONFIRMED;
     if (verdict != VERDICT_SILENT)
         return verdict;
     /* Stores to a global do not move across calls, so these are inside the other's constructor. */
@@ -96,7 +145,7 @@ static enum verdict judge(const struct review *review, const struct touch *touch
                     enclosing->claim == CLAIM_PROVEN && enclosing->stored &&
                     !enclosing->loaded_at && enclosing->claimed_at < touch->last_call &&
                     !touch->registered_at;
-    if (enclosed || is_out_of_turn(review, touch))
+    if (enclosed || (is_behind(review, touch) && review->previous->claimed_at <= touch->last_call))
         return VERDICT_REFUTED;
     if (touch->claim == CLAIM_LIKELY ||
         (touch->claim == CLAIM_CONSTANT && is_surely_its_own(review, variable)))
@@ -134,7 +183,8 @@ static void review_touches(struct review *review)
                                : VERDICT_REFUTED;
         if (verdict == VERDICT_CONFIRMED) {
             routine_claim(routine, variable, touch->claim, touch->sites[0]);
-            review->previous = variable->guard ? review->previous : touch;
+            if (!variable->guard && !is_behind(review, touch))
+                review->previous = touch;
         } else if (touch->stored || verdict == VERDICT_SILENT) {
             variable->uncertain |= verdict == VERDICT_SILENT && !variable->initializer;
             g_ptr_array_add(routine->assigns, variable);

@@ -2,12 +2,17 @@
 #ifndef ONSET_BINARY_STARTUP_H
 #define ONSET_BINARY_STARTUP_H
 
-#include "binary/binary.h"
+#include "binary/activity.h"
+#include "binary/statements.h"
 
 void startup_find(struct binary *binary);
 
 /* For one initializer of an x86-64 outline. It may get a variable that another, were that read too,
  * would have the better claim to. */
 void startup_review(struct binary *binary, struct routine *routine);
+
+/* Whether the lines of the touch, in a generated function, are those of its variable's definition.
+ */
+enum verdict startup_ask_debug_info(struct binary *binary, const struct touch *touch);
 
 #endif

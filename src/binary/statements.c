@@ -11,8 +11,9 @@ static bool is_initializer_part(Dwarf_Die *call)
     const char *name = dwarf_diename(call);
     if (!name)
         name = dwarf_formstring(dwarf_attr_integrate(call, DW_AT_linkage_name, &attribute));
-    /* GCC's own functions can be nameless after LTO. */
-    return !name || code_role_of(name) == ROLE_INITIALIZER_PART;
+    /* GCC's own functions can be nameless after LTO. It splits __tls_init, and inlines it back. */
+    return !name || code_role_of(name) == ROLE_INITIALIZER_PART ||
+           g_str_has_prefix(name, "__tls_init");
 }
 
 static void add_statement(struct debug_info *debug, GArray *list, struct statement statement)

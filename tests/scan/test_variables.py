@@ -131,6 +131,47 @@ class Variables(Case):
                 file = self.library("int f(); extern int b; int a = b; int b = f();", level, compiler)
                 self.assertEqual(constructed(file), ["a", "b"])
 
+    def test_a_hook_that_is_called_before_it_is_chosen(self):
+        source = ("int f(), g(); extern int (*hook)();\nint early = hook();\n"
+                  "int (*hook)() = f() ? f : g;\n")
+        for (compiler, level), debug in itertools.product(BUILDS, ("", "-g")):
+            with self.subTest(compiler=compiler, level=level, debug=debug):
+                self.assertEqual(constructed(self.library(source, f"{level} {debug}", compiler)),
+                                 ["early", "hook"])
+
+    def test_a_constant_that_is_read_before_it_is_stored(self):
+        sources = {"a.cpp": "extern const int late; int early = late;",
+                   "b.cpp": "volatile int source; extern const int late = source;"}
+        for names in itertools.permutations(sources):
+            with self.subTest(names=names):
+                file = scan(self.build({name: sources[name] for name in names},
+                                       "-O2 -g -flto -shared -fPIC -fno-semantic-interposition"))
+                self.assertCountEqual(constructed(file), ["early", "late"])
+
+    def test_a_side_effect_of_another_definition(self):
+        sources = {"a.cpp": "int f(); extern int foreign;\n"
+                            "int level, flag, slots[8];\n"
+                            "int a = (level = f()) + 1;\n"
+                            "int b = (flag = 7, f());\n"
+                            "int c = (__builtin_memset(slots, 1, sizeof slots), f());\n"
+                            "int d = (foreign = f(), f());\n",
+                   "b.cpp": "int foreign;"}
+        for compiler, level in BUILDS:
+            with self.subTest(compiler=compiler, level=level):
+                file = scan(self.build(sources, f"{level} -g -shared -fPIC", compiler))
+                self.assertEqual(constructed(file), ["a", "b", "c", "d"])
+
+    def test_a_thread_local_that_another_s_constructor_sets(self):
+        source = ("int f();\nthread_local int depth;\n"
+                  "struct S { S() { depth = f(); n = f(); } int n; };\n"
+                  "thread_local int first = f();\nthread_local S second;\n"
+                  "int use() { return first + second.n; }\n")
+        for compiler, level in BUILDS:
+            with self.subTest(compiler=compiler, level=level):
+                found = variables(self.library(source, f"{level} -g", compiler))
+                self.assertEqual({name: found[name]["init"] for name in found},
+                                 {"depth": "zero", "first": "first-use", "second": "first-use"})
+
     def test_use_is_not_initialization(self):
         source = ("struct Lock { void take(); long word; }; Lock lock;\n"
                   "int verbosity, calls;\n"
@@ -146,6 +187,14 @@ class Variables(Case):
         file = scan(self.build({"a.cpp": source, "b.cpp": "int f(); int other = f();"},
                                "-O2 -g -flto -shared -fPIC"))
         self.assertCountEqual(constructed(file), ["setter", "other"])
+
+    def test_several_setters_in_an_initializer_that_lto_has_merged(self):
+        source = ("int f();\nint level;\nbool done;\nint first = f();\n"
+                  "static int setup() { f(); level = f(); done = true; return f(); }\n"
+                  "int second = setup();\n")
+        file = scan(self.build({"a.cpp": source, "b.cpp": "int f(); int other = f();"},
+                               "-O2 -g -flto -shared -fPIC"))
+        self.assertCountEqual(constructed(file), ["first", "second", "other"])
 
     def test_a_guard_whose_cold_path_comes_first(self):
         source = "struct D { D(); ~D(); int n; }; D *get() { static D d; return &d; }"
