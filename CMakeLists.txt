@@ -1,4 +1,6 @@
 cmake_minimum_required(VERSION 3.21)
+# Before project(), which would choose Debug for the MSVC target.
+set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type")
 project(Onset VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Safe statics for C, and drop-in guards for C++")
 
