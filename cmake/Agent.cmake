@@ -53,12 +53,14 @@ target_sources(onset-core PRIVATE
   src/analysis/timeline.c
   src/binary/bare_guards.c
   src/binary/inlining.c
+  src/binary/paths.c
   src/launch/checked_run.c
   src/launch/follow.c
   src/launch/inject.c
   src/launch/launch.c
   src/launch/program.c
   src/launch/signals.c
+  src/launch/stepping.c
   src/launch/watchpoints.c
   src/report/check_html.c
   src/report/check_json.c

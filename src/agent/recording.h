@@ -53,7 +53,7 @@ enum record_kind {
     RECORD_STACK,      /* a: a guard that is not fresh, and is wanted; data: a snapshot */
     RECORD_BARE_GUARD, /* a: the flag of an unguarded static, being set; data: a snapshot */
     RECORD_TLS_DEAD,   /* a request. a: where the REGISTER of a thread-local's destructor begins;
-                          data: the variable's offset in its module's block */
+                          data: struct tls_place */
 
     RECORD_ANSWER, /* by the command */
 };
@@ -163,6 +163,11 @@ struct registered {
     uint64_t destroys; /* set by the command: the variable that is gone once it has run */
 };
 
+struct tls_place {
+    uint64_t offset; /* of the destructor's argument, in its module's block */
+    uint64_t thread_pointer;
+};
+
 /* A thread that sleeps on a watched page passes this as the futex's second address. */
 struct futex_sleep {
     uint64_t word, alias; /* the word is at one of these */
@@ -188,6 +193,6 @@ enum blind_reason {
 };
 
 /* The registers, in DWARF's order, and then the stack from the stack pointer up. */
-enum { SNAPSHOT_SP = 7, SNAPSHOT_PC = 16, SNAPSHOT_REGISTERS = 17 };
+enum { SNAPSHOT_FIRST_ARGUMENT = 5, SNAPSHOT_SP = 7, SNAPSHOT_PC = 16, SNAPSHOT_REGISTERS = 17 };
 
 #endif

@@ -101,6 +101,12 @@ static bool write_reports(const struct options *options, const struct check_resu
     return written;
 }
 
+static void warn(const char *text)
+{
+    print_error("%s", text);
+    fflush(stderr);
+}
+
 int check_command(int argc, char **argv)
 {
     static struct options options;
@@ -116,7 +122,7 @@ int check_command(int argc, char **argv)
     }
     struct findings *findings = findings_new();
     const struct run *run = launch_checked(
-        options.program, watching_models(options.debug_directories), findings, &error);
+        options.program, watching_models(options.debug_directories), findings, warn, &error);
     if (!run) {
         print_error("%s", error->message);
         findings_free(findings);

@@ -14,6 +14,7 @@ struct supervision {
     struct findings *findings;
     struct checker *checker;
     GHashTable *watchpoints;
+    void (*warn)(const char *text);
 };
 
 static struct checker *checker_of(struct supervision *supervision, const struct run *run)
@@ -38,15 +39,19 @@ static void on_record(void *context, struct run *run, struct record *record)
 
 static void on_idle(void *context, struct run *run)
 {
-    struct checker *checker = checker_of(context, run);
+    struct supervision *supervision = context;
+    struct checker *checker = checker_of(supervision, run);
     for (unsigned i = 0; i < run->history->processes->len; i++) {
         struct process *process = run->history->processes->pdata[i];
         bool is_alive = !process->end && !process->replaced && !process->gone_ticks;
-        if (is_alive && hangs_examine(checker_scene(checker, process))) {
+        const char *suspicion = NULL;
+        if (is_alive && hangs_examine(checker_scene(checker, process), &suspicion)) {
             kill(process->pid, SIGKILL);
             process->gone_ticks = record_ticks();
             checker->findings->ended++;
         }
+        if (suspicion)
+            supervision->warn(suspicion);
     }
 }
 
@@ -72,7 +77,7 @@ static const char *what_kernel_lacks(void)
 }
 
 struct run *launch_checked(char *const *arguments, struct models *models, struct findings *findings,
-                           GError **error)
+                           void (*warn)(const char *text), GError **error)
 {
     const char *lack = what_kernel_lacks();
     if (lack) {
@@ -80,7 +85,7 @@ struct run *launch_checked(char *const *arguments, struct models *models, struct
                     "cannot check %s: this kernel lacks %s", arguments[0], lack);
         return NULL;
     }
-    struct supervision supervision = {findings, NULL, watchpoints_new()};
+    struct supervision supervision = {findings, NULL, watchpoints_new(), warn};
     struct launch_options options = {.arguments = arguments,
                                      .models = models,
                                      .checks = true,

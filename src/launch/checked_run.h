@@ -5,8 +5,9 @@
 #include "analysis/check/findings.h"
 #include "launch/launch.h"
 
-/* Adds to `findings`, which then depend on `models`. Otherwise as launch. */
+/* Adds to `findings`, which then depend on `models`. `warn` is told, while it runs, of a wait
+ * that looks endless and cannot be proved so. Otherwise as launch. */
 struct run *launch_checked(char *const *arguments, struct models *models, struct findings *findings,
-                           GError **error);
+                           void (*warn)(const char *text), GError **error);
 
 #endif

@@ -3,6 +3,7 @@
 #include "analysis/check/live.h"
 #include "analysis/check/modules.h"
 #include "analysis/check/rules.h"
+#include "launch/stepping.h"
 
 #include <errno.h>
 #include <stddef.h>
@@ -15,12 +16,18 @@ enum { SLOTS = 4, STATUS = 6, CONTROL = 7, WORD = 8 };
 /* Each of a traced thread's signals passes through the command, and a watched page makes many. */
 enum { MAX_SIGNALS = 5000 };
 
+/*
+ * Four registers cover only 32 bytes. Beyond that, some watch the variables' guards instead, which
+ * code tests before each use by name, and the thread is stepped from there to the use itself.
+ */
+enum { GUARD_SLOTS = 2, A_GUARD = -1, STEPS_PER_USE = 3000, STEPS_PER_THREAD = 15000 };
+
 struct watched_thread {
     struct scene *scene;
     const struct record *request;
-    GArray *dead;           /* of struct subject, the latest first */
-    unsigned owners[SLOTS]; /* the index in `dead` that each register watches */
-    unsigned signals;
+    GArray *dead;      /* of struct subject, the latest first */
+    int owners[SLOTS]; /* the index in `dead` that each register watches, or A_GUARD */
+    unsigned signals, steps;
 };
 
 static void watched_thread_free(void *pointer)
@@ -67,12 +74,37 @@ static GArray *rank_words(pid_t thread, struct range range)
     return offsets;
 }
 
+static bool fits_in_registers(const struct watched_thread *watched)
+{
+    uint64_t words = 0;
+    for (unsigned i = 0; i < watched->dead->len; i++)
+        words += (g_array_index(watched->dead, struct subject, i).range.size + WORD - 1) / WORD;
+    return words <= SLOTS;
+}
+
+/* Returns how many registers it has taken, from the first. */
+static unsigned arm_guards(pid_t thread, struct watched_thread *watched, uint64_t *control)
+{
+    uint64_t taken[GUARD_SLOTS] = {0};
+    unsigned slot = 0;
+    bool is_needed = !fits_in_registers(watched) && watched->steps < STEPS_PER_THREAD;
+    for (unsigned i = 0; is_needed && i < watched->dead->len && slot < GUARD_SLOTS; i++) {
+        uint64_t guard = thread_local_guard(&g_array_index(watched->dead, struct subject, i));
+        if (!guard || guard == taken[0] || !set_register(thread, slot, guard))
+            continue;
+        *control |= control_bits(slot, 1);
+        taken[slot] = guard;
+        watched->owners[slot++] = A_GUARD;
+    }
+    return slot;
+}
+
 /* Each variable's best word, then each one's second best, for as long as there are registers. */
 static bool arm(pid_t thread, struct watched_thread *watched)
 {
     bool armed = set_register(thread, CONTROL, 0);
     uint64_t control = 0;
-    unsigned slot = 0;
+    unsigned slot = arm_guards(thread, watched, &control);
     for (unsigned rank = 0; rank < SLOTS; rank++) {
         for (unsigned i = 0; i < watched->dead->len && slot < SLOTS; i++) {
             struct range range = g_array_index(watched->dead, struct subject, i).range;
@@ -85,7 +117,7 @@ static bool arm(pid_t thread, struct watched_thread *watched)
                 size /= 2;
             armed &= set_register(thread, slot, range.start + offset);
             control |= control_bits(slot, size);
-            watched->owners[slot++] = i;
+            watched->owners[slot++] = (int)i;
         }
     }
     return armed && set_register(thread, CONTROL, control);
@@ -116,39 +148,61 @@ void watchpoints_add(GHashTable *threads, struct scene *scene, const struct reco
         g_hash_table_insert(threads, GINT_TO_POINTER(thread), watched);
     }
     g_array_prepend_val(watched->dead, subject);
-    uint64_t bytes = 0;
-    for (unsigned i = 0; i < watched->dead->len; i++)
-        bytes +=
-            (g_array_index(watched->dead, struct subject, i).range.size + WORD - 1) / WORD * WORD;
     if (!arm(thread, watched))
         note_gap(scene, "destroyed thread-locals were not watched, for want of debug registers");
-    else if (bytes > (uint64_t)SLOTS * WORD)
-        note_gap(scene, "only 32 bytes of a thread's destroyed thread-locals could be watched");
+    else if (!fits_in_registers(watched))
+        note_gap(
+            scene,
+            "a thread's destroyed thread-locals were many or large, and were watched only in part");
     ptrace(PTRACE_CONT, thread, 0, 0);
 }
 
-/* Returns whether the trap was one of the registers'. */
-static bool take_hit(struct run *run, pid_t thread, struct watched_thread *watched)
+/* `is_past` says that the instruction has run, as it has when a register traps. */
+static void report(struct run *run, pid_t thread, struct watched_thread *watched, unsigned index,
+                   bool is_past)
+{
+    g_autoptr(GByteArray) snapshot = live_snapshot(thread);
+    ((uint64_t *)(void *)snapshot->data)[SNAPSHOT_PC] -= is_past;
+    struct record *access = run_add_record(run, watched->request, snapshot->data, snapshot->len);
+    if (access) {
+        access->detail = ACCESS_UNKNOWN;
+        thread_local_used(watched->scene, &g_array_index(watched->dead, struct subject, index),
+                          access);
+        record_commit(access, RECORD_ANSWER);
+    }
+    g_array_remove_index(watched->dead, index);
+}
+
+/* Returns the signal to pass on. */
+static int step_to_use(struct run *run, pid_t thread, struct watched_thread *watched)
+{
+    g_autofree struct range *ranges = g_new(struct range, watched->dead->len);
+    for (unsigned i = 0; i < watched->dead->len; i++)
+        ranges[i] = g_array_index(watched->dead, struct subject, i).range;
+    struct stepping stepping = {ranges, watched->dead->len, watched->scene->agent,
+                                .steps_left = STEPS_PER_USE};
+    set_register(thread, CONTROL, 0);
+    step_until_used(thread, &stepping);
+    watched->steps += STEPS_PER_USE - stepping.steps_left;
+    if (stepping.hit >= 0)
+        report(run, thread, watched, (unsigned)stepping.hit, false);
+    return stepping.signal;
+}
+
+/* Returns the signal to pass on. */
+static int take_trap(struct run *run, pid_t thread, struct watched_thread *watched)
 {
     uint64_t hits =
         (uint64_t)ptrace(PTRACE_PEEKUSER, thread, register_offset(STATUS), 0) % (1U << SLOTS);
     if (hits == 0)
-        return false;
-    unsigned index = watched->owners[__builtin_ctzll(hits)];
-    g_autoptr(GByteArray) snapshot = live_snapshot(thread);
-    ((uint64_t *)(void *)snapshot->data)[SNAPSHOT_PC]--; /* the trap comes after the instruction */
-    struct record *access = run_add_record(run, watched->request, snapshot->data, snapshot->len);
-    if (access && index < watched->dead->len) {
-        access->detail = ACCESS_UNKNOWN;
-        thread_local_used(watched->scene, &g_array_index(watched->dead, struct subject, index),
-                          access);
-        g_array_remove_index(watched->dead, index);
-    }
-    if (access)
-        record_commit(access, RECORD_ANSWER);
+        return SIGTRAP;
+    int owner = watched->owners[__builtin_ctzll(hits)];
+    int signal = owner == A_GUARD ? step_to_use(run, thread, watched) : 0;
+    if (owner != A_GUARD && (unsigned)owner < watched->dead->len)
+        report(run, thread, watched, (unsigned)owner, true);
     set_register(thread, STATUS, 0);
     arm(thread, watched);
-    return true;
+    return signal;
 }
 
 bool watchpoints_stopped(GHashTable *threads, struct run *run, pid_t thread, int status)
@@ -159,9 +213,8 @@ bool watchpoints_stopped(GHashTable *threads, struct run *run, pid_t thread, int
         return false;
     }
     bool is_event = status >> 16 != 0;
-    int signal = is_event || (WSTOPSIG(status) == SIGTRAP && take_hit(run, thread, watched))
-                     ? 0
-                     : WSTOPSIG(status);
+    int signal = is_event ? 0 : WSTOPSIG(status);
+    signal = signal == SIGTRAP ? take_trap(run, thread, watched) : signal;
     if (++watched->signals > MAX_SIGNALS) {
         note_gap(watched->scene,
                  "destroyed thread-locals were watched only for the first part of exit");

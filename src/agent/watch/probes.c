@@ -1,6 +1,8 @@
-/* Statics without thread safety call no guard function. The command names an instruction that runs
-   only when one is initialized, and a probe there records each time that it is. */
+/* Probes in the program's code, for what calls no function that could be hooked. */
 #include "accesses.h"
+#include "lock.h"
+#include "signals.h"
+#include "threads.h"
 #include "watch.h"
 
 static void on_initialized(const struct probe *probe, uint64_t registers[SNAPSHOT_REGISTERS])
@@ -8,6 +10,8 @@ static void on_initialized(const struct probe *probe, uint64_t registers[SNAPSHO
     record_snapshot(RECORD_BARE_GUARD, 0, probe->argument, registers);
 }
 
+/* Statics without thread safety have no guard function. The command names an instruction that runs
+   only when one is initialized. */
 void probes_add(const struct planned *guard)
 {
     struct probe *probe = code_allocate(sizeof *probe, 0);
@@ -15,4 +19,27 @@ void probes_add(const struct planned *guard)
         *probe = (struct probe){on_initialized, guard->routine, guard->start};
     if (!probe || !code_probe(guard->routine, probe))
         log_add(RECORD_BLIND, BLIND_BARE_GUARD, guard->start, 0);
+}
+
+static void on_new_fiber(const struct probe *probe, uint64_t registers[SNAPSHOT_REGISTERS])
+{
+    (void)probe;
+    stack_t stack = ((const ucontext_t *)registers[SNAPSHOT_FIRST_ARGUMENT])->uc_stack;
+    if (!module_at((uintptr_t)stack.ss_sp))
+        return;
+    uint64_t mask = signals_block_all();
+    spin_lock(&pages_lock);
+    threads_note_stack((uintptr_t)stack.ss_sp, stack.ss_size);
+    threads_spare_stacks();
+    spin_unlock(&pages_lock);
+    signals_swap_mask(mask);
+}
+
+/* makecontext takes any number of arguments, so a hook could not pass them on. */
+void probes_watch_fibers(const struct module *module)
+{
+    static const struct probe probe = {.hit = on_new_fiber};
+    uintptr_t entry = module_export(module, "makecontext");
+    if (entry)
+        (void)code_probe(entry, &probe);
 }

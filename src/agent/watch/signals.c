@@ -170,13 +170,37 @@ static struct action take_action_for_delivery(int signal)
     return action;
 }
 
+/* The agent's signals would put frames of some kilobytes on it too. */
+static bool is_on_small_stack(void)
+{
+    enum { ROOMY = 32 * 1024 };
+    stack_t stack = {0};
+    SYSTEM_CALL(sigaltstack, NULL, &stack);
+    return stack.ss_flags & SS_ONSTACK && stack.ss_size < ROOMY;
+}
+
 /* `mask` is the one that the program expects its handler to run under. */
 static void run_handler(const struct action *action, uint64_t mask, siginfo_t *cause,
                         ucontext_t *context)
 {
+    const struct thread *self = threads_self();
+    bool steps_out = self && threads_is_enlisted(self) && is_on_small_stack();
+    struct pin pin = {0};
+    if (steps_out) {
+        spin_lock(&pages_lock);
+        pin = pages_pin(0, UINTPTR_MAX);
+        spin_unlock(&pages_lock);
+        (void)threads_leave(0);
+    }
     signals_swap_mask(signals_conceal(mask));
     action->handler(cause->si_signo, cause, context);
     (void)signals_reveal(signals_block_all());
+    if (steps_out) {
+        (void)threads_follow(0);
+        spin_lock(&pages_lock);
+        pages_unpin(pin);
+        spin_unlock(&pages_lock);
+    }
 }
 
 static void on_program_signal(int signal, siginfo_t *cause, void *argument)

@@ -13,6 +13,7 @@
 #include "log.h"
 #include "signals.h"
 #include "threads.h"
+#include "timeouts.h"
 #include "watch.h"
 
 #include <errno.h>
@@ -67,7 +68,7 @@ static void call_natively(ucontext_t *context, long number, struct pin pin)
     repeat_call(context, (uintptr_t)native_calls + index * NATIVE_CALL_SIZE, number);
 }
 
-static void forget_stack(uintptr_t start, uintptr_t end)
+static void leave_alone(uintptr_t start, uintptr_t end)
 {
     if (pages_forget(start, end))
         log_add(RECORD_BLIND, BLIND_SHARED_MEMORY, start, 0);
@@ -79,7 +80,7 @@ static void set_signal_stack(ucontext_t *context, const uintptr_t arguments[SYST
     stack_t stack;
     if (read_memory(&stack, arguments[0], sizeof stack) == sizeof stack &&
         !(stack.ss_flags & SS_DISABLE))
-        forget_stack((uintptr_t)stack.ss_sp, (uintptr_t)stack.ss_sp + stack.ss_size);
+        leave_alone((uintptr_t)stack.ss_sp, (uintptr_t)stack.ss_sp + stack.ss_size);
     call_natively(context, SYS_sigaltstack, pin);
 }
 
@@ -118,9 +119,9 @@ static void start_child(ucontext_t *context, long number,
     /* Another process is not enlisted, so it must find every page open for as long as it runs. */
     bool is_thread = child.flags & CLONE_THREAD;
     if (is_thread)
-        forget_stack(child.stack - !child.stack_size, child.stack + child.stack_size + PAGE);
+        leave_alone(child.stack - !child.stack_size, child.stack + child.stack_size + PAGE);
     else if (child.flags & CLONE_VM && !(child.flags & CLONE_VFORK))
-        forget_stack(0, UINTPTR_MAX);
+        leave_alone(0, UINTPTR_MAX);
     call_natively(context, number, pages_pin(0, is_thread ? 0 : UINTPTR_MAX));
 }
 
@@ -143,7 +144,24 @@ static void forget_remapped(long number, const uintptr_t arguments[SYSTEM_CALL_A
                   number == SYS_mremap || number == SYS_madvise ||
                   (number == SYS_mmap && arguments[3] & MAP_FIXED);
     if (remaps)
-        forget_stack(arguments[0], arguments[0] + arguments[1]);
+        leave_alone(arguments[0], arguments[0] + arguments[1]);
+}
+
+/* The kernel marks the robust mutexes that a thread dies holding. The list ends at its own head. */
+static void forget_robust_mutexes(void)
+{
+    enum { MAX_HELD = 2048 }; /* as many as the kernel follows */
+    uintptr_t head = 0;
+    size_t size;
+    SYSTEM_CALL(get_robust_list, 0, &head, &size);
+    uintptr_t link = head;
+    for (int count = 0; count < MAX_HELD && read_memory(&link, link, sizeof link) == sizeof link;
+         count++) {
+        link &= ~(uintptr_t)1;
+        if (link == head)
+            return;
+        leave_alone(link - sizeof(pthread_mutex_t), link + sizeof link);
+    }
 }
 
 static long call_under_programs_mask(ucontext_t *context, long number,
@@ -158,12 +176,13 @@ static long call_under_programs_mask(ucontext_t *context, long number,
 }
 
 /* The caller holds pages_lock, and gets it back. */
-static void call_here(ucontext_t *context, long number, uintptr_t arguments[SYSTEM_CALL_ARGUMENTS])
+static long attempt(ucontext_t *context, long number, const uintptr_t given[SYSTEM_CALL_ARGUMENTS])
 {
+    uintptr_t arguments[SYSTEM_CALL_ARGUMENTS];
+    memcpy(arguments, given, sizeof arguments);
     struct futex_sleep sleep;
     enum futex_plan plan = number == SYS_futex ? futex_prepare(arguments, &sleep) : FUTEX_AS_IT_IS;
     struct buffers buffers = {0};
-    forget_remapped(number, arguments);
     if (plan != FUTEX_CHANGED && !(number == SYS_futex && futex_needs_no_page(arguments)))
         buffers_open(&buffers, context, number, arguments);
     spin_unlock(&pages_lock);
@@ -177,6 +196,20 @@ static void call_here(ucontext_t *context, long number, uintptr_t arguments[SYST
     buffers_close(&buffers, context, result);
     if (number == SYS_futex)
         futex_finish(arguments);
+    return result;
+}
+
+static void call_here(ucontext_t *context, long number, uintptr_t arguments[SYSTEM_CALL_ARGUMENTS])
+{
+    forget_remapped(number, arguments);
+    if (number == SYS_exit)
+        forget_robust_mutexes();
+    struct timeout timeout = timeout_of(number, arguments);
+    long result = attempt(context, number, arguments);
+    while (result == ABANDONED && timeout.argument >= 0) {
+        timeout_shorten(&timeout, arguments);
+        result = attempt(context, number, arguments);
+    }
     if (result == ABANDONED)
         repeat_call(context, CONTEXT_PC(context) - SYSTEM_CALL_SIZE, number);
     else

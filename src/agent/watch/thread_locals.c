@@ -31,11 +31,12 @@ void thread_locals_destroyed(const struct record *registration)
     if (count > MAX_REQUESTS && SYSTEM_CALL(gettid) != SYSTEM_CALL(getpid))
         return;
 
-    uint64_t offset = offset_in_its_block(registration->b);
-    struct record *request = log_begin(0, log_place_of(registration), 0, sizeof offset);
+    struct tls_place place = {offset_in_its_block(registration->b), 0};
+    __asm__("mov %%fs:0, %0" : "=r"(place.thread_pointer));
+    struct record *request = log_begin(0, log_place_of(registration), 0, sizeof place);
     if (!request)
         return;
-    memcpy(record_data(request), &offset, sizeof offset);
+    memcpy(record_data(request), &place, sizeof place);
     record_commit(request, RECORD_TLS_DEAD);
     log_await_answer(request);
 }

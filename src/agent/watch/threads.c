@@ -54,7 +54,7 @@ bool threads_is_enlisted(const struct thread *thread)
 static struct pin static_stacks[16]; /* guarded by pages_lock; the oldest give way */
 static size_t static_stack_count;
 
-static void note_stack(uintptr_t start, size_t size)
+void threads_note_stack(uintptr_t start, size_t size)
 {
     if (size > 0 && module_at(start))
         static_stacks[static_stack_count++ % COUNT_OF(static_stacks)] =
@@ -66,8 +66,8 @@ static void note_stacks(void)
     enum { LIKELY_DEPTH = 64 * 1024 };
     stack_t stack = {0};
     SYSTEM_CALL(sigaltstack, NULL, &stack);
-    note_stack((uintptr_t)stack.ss_sp, stack.ss_size);
-    note_stack((uintptr_t)&stack, LIKELY_DEPTH);
+    threads_note_stack((uintptr_t)stack.ss_sp, stack.ss_size);
+    threads_note_stack((uintptr_t)&stack, LIKELY_DEPTH);
 }
 
 void threads_spare_stacks(void)

@@ -47,6 +47,9 @@ uint64_t threads_follow(uint64_t mask);
 /* The caller is about to end, or cannot be served. Returns its mask. */
 uint64_t threads_leave(uint64_t mask);
 
+/* Remembers it if it is in static storage. The caller holds pages_lock. */
+void threads_note_stack(uintptr_t start, size_t size);
+
 /* Opens any page that an enlisted thread has a stack in. The caller holds pages_lock. */
 void threads_spare_stacks(void);
 

@@ -139,6 +139,7 @@ void watch_module_loaded(struct module *module)
     if (!control_process)
         log_add(RECORD_AGENT, 0, (uintptr_t)__ehdr_start, (uintptr_t)__etext);
     uint64_t mask = take_control();
+    probes_watch_fibers(module);
     has_unplanned_modules = true;
     modules_awaiting_initializers += module->awaits_initializers;
     give_up_control(mask);

@@ -27,6 +27,7 @@ void watch_guard_changed(void);
 
 /* The caller is the only thread of a new process. */
 void watch_forked(void);
+void probes_watch_fibers(const struct module *module);
 void probes_add(const struct planned *guard);
 void thread_locals_destroyed(const struct record *registration);
 

@@ -14,7 +14,7 @@
 #include <inttypes.h>
 #include <signal.h>
 
-enum { RING_STILL_US = 40 * 1000, ALL_STILL_US = 1500 * 1000 };
+enum { RING_STILL_US = 40 * 1000, ALL_STILL_US = 1500 * 1000, SUSPECT_STILL_US = 5000 * 1000 };
 
 static struct span *open_wait_of(const struct scene *scene, uint32_t thread)
 {
@@ -173,12 +173,18 @@ static const struct span *use_left_behind(const struct scene *scene, uint64_t gu
     return NULL;
 }
 
+static bool is_shared(const struct scene *scene, const struct sleeper *sleeper)
+{
+    g_autoptr(GArray) shared = live_memory(scene->process->pid, "rw-s");
+    return ranges_cover(shared, (struct range){sleeper->thread.word, 1});
+}
+
 static bool is_orphaned(const struct scene *scene, const struct sleeper *sleeper, unsigned threads)
 {
     if (!scene->process->parent || sleeper->blocker)
         return false;
     if (sleeper->kind == WAIT_MUTEX)
-        return sleeper->inside && threads == 1;
+        return sleeper->inside && threads == 1 && !is_shared(scene, sleeper);
     /* The thread that forked may be the owner, and goes on in the child under another id. */
     return sleeper->kind == WAIT_GUARD && use_left_behind(scene, sleeper->wait->address) &&
            (threads == 1 || sleeper->thread.id == scene->process->pid);
@@ -193,11 +199,14 @@ static bool can_be_woken_from_outside(const struct scene *scene, const GArray *s
                                          SIGTERM, SIGXCPU, SIGXFSZ, SIGSYS};
     for (size_t i = 0; i < G_N_ELEMENTS(ending_signals); i++)
         ending |= UINT64_C(1) << (ending_signals[i] - 1);
-    g_autoptr(GArray) shared = live_memory(scene->process->pid, "rw-s");
-    bool wakeable = live_caught_signals(scene->process->pid) & ~(glibcs | ending);
-    for (unsigned i = 0; i < sleepers->len; i++)
-        wakeable |= ranges_cover(
-            shared, (struct range){g_array_index(sleepers, struct sleeper, i).thread.word, 1});
+    uint64_t caught = live_caught_signals(scene->process->pid) & ~(glibcs | ending);
+    uint64_t child = UINT64_C(1) << (SIGCHLD - 1);
+    bool wakeable = caught & ~child;
+    for (unsigned i = 0; i < sleepers->len && !wakeable; i++) {
+        const struct sleeper *sleeper = &g_array_index(sleepers, struct sleeper, i);
+        wakeable = is_shared(scene, sleeper) ||
+                   (caught && live_has_children(scene->process->pid, sleeper->thread.id));
+    }
     return wakeable;
 }
 
@@ -224,12 +233,14 @@ static bool find_standstill(const struct scene *scene, GArray *sleepers, struct 
             return true;
         }
     }
-    if (!all_sleep || !waiter || can_be_woken_from_outside(scene, sleepers))
+    bool is_certain = waiter && all_sleep && !can_be_woken_from_outside(scene, sleepers);
+    if (!is_certain &&
+        !(waiter && waiter->wait && waiter->blocker && waiter->blocker->thread.sleeps))
         return false;
     bool is_forks =
         !waiter->blocker && waiter->wait && use_left_behind(scene, waiter->wait->address);
     *found = (struct standstill){is_forks ? FINDING_FORK_HANG : FINDING_DEADLOCK, found->members,
-                                 ALL_STILL_US};
+                                 is_certain ? ALL_STILL_US : SUSPECT_STILL_US};
     if (waiter->blocker)
         g_ptr_array_add(found->members, waiter->blocker);
     g_ptr_array_add(found->members, waiter);
@@ -267,7 +278,7 @@ static bool has_open_initializer(const struct scene *scene)
     return false;
 }
 
-bool hangs_examine(struct scene *scene)
+bool hangs_examine(struct scene *scene, const char **suspicion)
 {
     if (!has_open_initializer(scene))
         return false;
@@ -277,6 +288,16 @@ bool hangs_examine(struct scene *scene)
     if (!find_standstill(scene, sleepers, &standstill) ||
         !has_stood_still(scene, sleepers, &standstill))
         return false;
+    if (standstill.patience == SUSPECT_STILL_US) {
+        const struct sleeper *waiter = members->pdata[1];
+        if (findings_is_new(scene->checker->findings, "suspect %s", scene->last_standstill))
+            *suspicion =
+                TEXT(scene,
+                     "thread %d has long been waiting for `%s`, whose initializer sleeps on thread "
+                     "%d. It may be a deadlock, but something could yet wake it.",
+                     waiter->thread.id, name_of(scene, waiter->wait), waiter->blocker_id);
+        return false;
+    }
     if (standstill.kind != FINDING_RECURSIVE_INIT)
         standstill_report(scene, standstill.kind, members);
     else

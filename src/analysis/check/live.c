@@ -137,6 +137,20 @@ GByteArray *live_snapshot(int thread)
     return g_byte_array_set_size(bytes, (unsigned)(sizeof registers + (size_t)MAX(size, 0)));
 }
 
+bool live_await_stop(int thread, int *status)
+{
+    siginfo_t stop;
+    return waitid(P_PID, (id_t)thread, &stop, WEXITED | WSTOPPED | WNOWAIT | __WALL) == 0 &&
+           stop.si_code == CLD_TRAPPED && waitpid(thread, status, __WALL) == thread;
+}
+
+bool live_has_children(int pid, int thread)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/children", pid, thread);
+    g_autofree char *children = NULL;
+    return !g_file_get_contents(path, &children, NULL, NULL) || *children;
+}
+
 bool live_stop(int thread)
 {
     /* It may be ours already. One that is ending is refused too, and has no memory left. */
@@ -145,17 +159,12 @@ bool live_stop(int thread)
         errno = is_refused && status_field(thread, thread, "\nVmSize:", 10) > 0 ? EPERM : ESRCH;
         return false;
     }
-    errno = ESRCH;
-    for (;;) {
-        siginfo_t stop;
-        int status;
-        /* The thread's end is left for the caller's own wait to collect. */
-        if (waitid(P_PID, (id_t)thread, &stop, WEXITED | WSTOPPED | WNOWAIT | __WALL) != 0 ||
-            stop.si_code != CLD_TRAPPED || waitpid(thread, &status, __WALL) != thread)
-            return false;
+    for (int status; live_await_stop(thread, &status);) {
         if (status >> 16 == PTRACE_EVENT_STOP)
             return true;
         ptrace(PTRACE_INTERRUPT, thread, 0, 0);
         ptrace(PTRACE_CONT, thread, 0, WSTOPSIG(status));
     }
+    errno = ESRCH;
+    return false;
 }

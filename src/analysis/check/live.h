@@ -30,6 +30,12 @@ uint64_t live_caught_signals(int pid);
 /* Registers and stack, as a record's data, of a thread that is stopped under ptrace. Free it. */
 GByteArray *live_snapshot(int thread);
 
+/* True also if the kernel does not say. */
+bool live_has_children(int pid, int thread);
+
+/* False if the thread has ended instead, which is left for the caller's own wait to collect. */
+bool live_await_stop(int thread, int *status);
+
 /* Attaches to the thread and stops it. Any signal that it meets on the way is passed on.
  * On failure errno is EPERM if it is alive. */
 bool live_stop(int thread);

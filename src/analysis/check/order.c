@@ -212,7 +212,8 @@ void order_judge(struct scene *scene, struct object *object, struct sighting acc
     if (!user || !object->written)
         return;
     bool is_lucky = !object->lucky && !is_ordered(scene, object, user, access.record) &&
-                    is_reached_by_name(scene, object, user, access.record);
+                    is_reached_by_name(scene, object, user, access.record) &&
+                    object_is_surely_initialized(object);
     if (is_lucky)
         object->lucky = access.record;
     if (is_lucky || user != object->builder)

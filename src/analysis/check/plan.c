@@ -3,6 +3,8 @@
 #include "analysis/check/live.h"
 #include "analysis/check/modules.h"
 #include "analysis/check/rules.h"
+#include "binary/paths.h"
+#include "binary/statements.h"
 
 #include <string.h>
 
@@ -75,6 +77,25 @@ static bool may_be_merely_assigned(const struct binary *binary, const struct var
     const uint8_t *bytes = image_bytes(binary->image, range.start, range.size);
     return variable->claim == CLAIM_CONSTANT ||
            (bytes && (bytes[0] || memcmp(bytes, bytes + 1, range.size - 1) != 0));
+}
+
+bool object_is_surely_initialized(const struct object *object)
+{
+    struct binary *binary = object->subject.mapping->model->binary;
+    const struct variable *variable = object->subject.variable;
+    if (object->is_stream || variable->guard || variable->claim == CLAIM_PROVEN)
+        return true;
+    if (binary->debug) {
+        struct statement statement = statement_at(binary->debug, &binary->code, variable->site);
+        if (statement_judge(binary->debug, &statement, variable->range.start, false) ==
+            VERDICT_CONFIRMED)
+            return true;
+    }
+    /* A routine that plainly assigns to other variables has setters inlined in it. */
+    bool is_scalar = variable->range.size <= sizeof(uint64_t);
+    if (!binary->debug && is_scalar && variable->initializer->assigns->len > 0)
+        return false;
+    return !paths_can_avoid(binary, variable);
 }
 
 static void add_variables(struct planner *planner, struct mapping *mapping,

@@ -23,6 +23,9 @@ struct object {
 
 GArray *startup_plan(struct scene *scene, const struct record *request);
 
+/* A last look, before a finding, at whether the initializer is a definition's at all. */
+bool object_is_surely_initialized(const struct object *object);
+
 /* The run-time address of the subject's initializer, or 0. */
 uint64_t subject_initializer(const struct subject *subject);
 
@@ -60,6 +63,9 @@ bool teardown_access(struct scene *scene, const struct record *record);
 void teardown_retire(struct scene *scene, uint64_t address);
 void teardown_settle(struct scene *scene);
 
+/* Whether the function that a REGISTER names does nothing, and so leaves its object as it was. */
+bool teardown_is_empty(struct scene *scene, const struct record *registration);
+
 /* What a handler destroys. Its mapping is NULL if that is nothing, or unknown. */
 struct subject teardown_subject(struct scene *scene, const struct registration *registration);
 
@@ -67,6 +73,8 @@ struct subject teardown_subject(struct scene *scene, const struct registration *
 
 /* The thread-local that a TLS_DEAD request is about. Its mapping is NULL if that is unknown. */
 struct subject thread_local_destroyed(struct scene *scene, const struct record *request);
+/* The run-time address of the flag that code tests before it uses the variable by name, or 0. */
+uint64_t thread_local_guard(const struct subject *subject);
 /* `access` is a record that the command has made for the thread. */
 void thread_local_used(struct scene *scene, const struct subject *subject,
                        const struct record *access);
@@ -82,8 +90,9 @@ void races_report(struct scene *scene, const struct subject *subject, const stru
 
 void hangs_guard_wanted(struct scene *scene, const struct record *record);
 
-/* Looks at a living process. Returns true if it is stuck for good, and has been reported. */
-bool hangs_examine(struct scene *scene);
+/* Looks at a living process. Returns true if it is stuck for good, and has been reported. If it
+ * only seems so, *suspicion is set, once. */
+bool hangs_examine(struct scene *scene, const char **suspicion);
 
 /* ---- coverage.c ---- */
 

@@ -176,6 +176,13 @@ static void report(struct scene *scene, const struct object *object)
     }
     finding->cause = order_explain(scene, object, user, true);
     finding->fix = order_fix(scene, object, user);
+    const struct variable *variable = object->subject.variable;
+    if (!object->subject.mapping->model->binary->debug && variable->claim < CLAIM_PROVEN &&
+        !variable->guard)
+        finding_add_note(
+            finding,
+            "if a constructor merely assigns it, this is no fault; with -g, check can tell",
+            NOWHERE, NULL);
     order_note_dependency(scene, object, user, true);
 }
 
@@ -189,7 +196,8 @@ void startup_settle(struct scene *scene, const struct record *unload)
         if (unload && object->subject.mapping->unloaded_at == NEVER)
             continue;
         bool finished = object->builder && object->builder->outcome == OUTCOME_DONE;
-        if (object->early.record && (object->written || !finished))
+        if (object->early.record && (object->written || !finished) &&
+            object_is_surely_initialized(object))
             report(scene, object);
         g_ptr_array_add(gone, g_tree_node_key(node));
     }

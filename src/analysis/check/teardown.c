@@ -6,6 +6,7 @@
 #include "analysis/check/words.h"
 #include "analysis/spans.h"
 #include "binary/names.h"
+#include "binary/paths.h"
 
 struct doomed {
     struct subject subject;
@@ -33,6 +34,13 @@ static struct subject destroyed_by_stub(struct scene *scene, const struct record
         return (struct subject){0};
     return (struct subject){
         mapping, variable, {mapping->bias + variable->range.start, variable->range.size}, NULL};
+}
+
+bool teardown_is_empty(struct scene *scene, const struct record *registration)
+{
+    const struct mapping *mapping = scene_mapping_at(scene, registration->a);
+    const struct binary *binary = mapping_binary(mapping);
+    return binary && paths_do_nothing(binary, registration->a - mapping->bias);
 }
 
 struct subject teardown_subject(struct scene *scene, const struct registration *registration)
@@ -110,7 +118,7 @@ static bool plan_registration(struct teardown_planner *planner,
     if (record->detail != ROUTINE_EXIT_HANDLER || !owner ||
         owner != scene_mapping_at(scene, module) || mapping_is_system(owner))
         return false;
-    if (planner->closing && owner != planner->closing)
+    if ((planner->closing && owner != planner->closing) || teardown_is_empty(scene, record))
         return true;
     struct subject subject = teardown_subject(scene, registration);
     if (!subject.mapping || subject.range.size == 0 ||
