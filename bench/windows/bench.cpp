@@ -132,7 +132,7 @@ template <class Subject> uint32_t WINAPI race(void *argument)
     return 0;
 }
 
-template <class Subject> double first_use_on_two_threads()
+template <class Subject> double in_pairs()
 {
     int arrived = 0;
     Racer racers[] = {{&arrived, 1, 0}, {&arrived, 2, 0}};
@@ -171,20 +171,19 @@ template <int count> void compare(const char *title, Row (&&rows)[count])
 
 } // namespace
 
-#define PEERS(measure)                                      \
-    {"lock and condition variable", measure<Baseline>, {}}, \
-        {"InitOnceExecuteOnce", measure<InitOnce>, {}},     \
-    {                                                       \
-        "onset_once", measure<OnsetOnce>, {}                \
-    }
-
 int main()
 {
-    compare("Use after initialization",
-            {{"C++ static on Onset", use<CompiledStatic>, {}}, PEERS(use)});
-    compare("First use, one thread", {{"Onset's guard", first_use<Onset>, {}}, PEERS(first_use)});
-    compare(
-        "First use, two threads on different variables",
-        {{"Onset's guard", first_use_on_two_threads<Onset>, {}}, PEERS(first_use_on_two_threads)});
+    compare("Use after initialization", {{"C++ static on Onset", use<CompiledStatic>, {}},
+                                         {"onset_once", use<OnsetOnce>, {}},
+                                         {"InitOnceExecuteOnce", use<InitOnce>, {}}});
+    compare("First use, one thread", {{"Onset's guard", first_use<Onset>, {}},
+                                      {"onset_once", first_use<OnsetOnce>, {}},
+                                      {"InitOnceExecuteOnce", first_use<InitOnce>, {}},
+                                      {"baseline", first_use<Baseline>, {}}});
+    compare("First use, two threads on different variables",
+            {{"Onset's guard", in_pairs<Onset>, {}},
+             {"onset_once", in_pairs<OnsetOnce>, {}},
+             {"InitOnceExecuteOnce", in_pairs<InitOnce>, {}},
+             {"baseline", in_pairs<Baseline>, {}}});
     return 0;
 }

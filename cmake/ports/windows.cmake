@@ -12,7 +12,9 @@ elseif(NOT MINGW)
   set(ONSET_CXX_OBJECT onset-cxx.obj)
   # The objects name no C runtime and need no header of one, so they link with any or with none.
   set(CMAKE_MSVC_RUNTIME_LIBRARY "")
-  list(APPEND ONSET_PORT_OPTIONS -ffreestanding -fno-stack-protector -ffunction-sections)
+  # The first flag alone would drop the unwind tables, which Windows needs of every frame.
+  list(APPEND ONSET_PORT_OPTIONS
+       -ffreestanding -fasynchronous-unwind-tables -fno-stack-protector -ffunction-sections)
 endif()
 
 onset_add_objects(onset-core-objects ${ONSET_HOSTED_SOURCES} ${port}/windows/fatal.c

@@ -211,7 +211,7 @@ ONSET_INLINE_ bool onset_static_is_done_(const struct onset_once_ *once)
 #else
 
 #define ONSET_DECLARE_OWN_READY_extern(attributes, name) \
-    extern attributes __thread void *onset_ready_##name;
+    extern attributes __thread void *onset_ready_##name; /* NOLINT(bugprone-macro-parentheses) */
 #define ONSET_LOAD_OWN_READY_extern ONSET_LOAD_OWN_READY_static
 #define ONSET_DECLARE_USE_extern ONSET_DECLARE_USE_static
 #define ONSET_USE_extern ONSET_USE_static

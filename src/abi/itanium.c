@@ -26,7 +26,7 @@ ABI_FUNCTION void __cxa_guard_abort(onset_once_t *guard);
 /* PE has no weak imports. There, whatever has guards has a C++ library too. */
 #ifndef _WIN32
 ONSET_API_
-    __attribute__((weak))
+__attribute__((weak))
 #endif
     void
     std_terminate(void) __asm__(ONSET_SYMBOL_("_ZSt9terminatev"));

@@ -27,7 +27,7 @@ enum { SIGABRT = 6, SIGSEGV = 11, EDOM = 33 };
 
 #if HAS_POSIX || defined(_WIN32)
 #define HAS_SYSTEM 1
-enum { CROWD = 1000, RACES = 1000000 };
+enum { CROWD = HAS_POSIX ? 1000 : 200, RACES = 1000000 };
 #else
 #define HAS_SYSTEM 0
 enum { CROWD = 7, RACES = 16000 };

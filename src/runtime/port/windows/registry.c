@@ -23,9 +23,10 @@ static struct onset_registry *new_registry(void)
 static bool is_registry(const struct onset_registry *registry)
 {
     struct memory_region region;
-    return VirtualQuery(registry, &region, sizeof region) && region.allocation_base == registry &&
-           region.state == MEM_COMMIT && region.protection == PAGE_READWRITE &&
-           region.size >= sizeof *registry && registry->signature == signature_of(registry);
+    return registry && VirtualQuery(registry, &region, sizeof region) &&
+           region.allocation_base == registry && region.state == MEM_COMMIT &&
+           region.protection == PAGE_READWRITE && region.size >= sizeof *registry &&
+           registry->signature == signature_of(registry);
 }
 
 static void *open_mapping(void)

@@ -8,6 +8,9 @@ extern "C" {
 int __cxa_atexit(void (*run)(void *), void *argument, void *module);
 int __cxa_thread_atexit(void (*run)(void *), void *argument, void *module);
 void __cxa_finalize(void *module);
+int __cxa_guard_acquire(int *guard);
+void __cxa_guard_release(int *guard);
+void __cxa_guard_abort(int *guard);
 }
 
 #define MET "^onset: interrupt met a running initializer\\n"
@@ -63,6 +66,23 @@ SCENARIO(scheduler_may_start_inside_an_initializer, EACH_FORM | SHARED)
     use(ALPHA);
     join(first_thread);
     CHECK(attempts(ALPHA) == 1);
+}
+
+// What compiled code does after a throw. There is no C++ library here to throw with.
+SCENARIO(guard_abort_hands_over_to_a_waiter, 0)
+{
+    static int guard;
+    CHECK(__cxa_guard_acquire(&guard));
+    thread_t waiter = start_and_see_asleep(
+        [](void *unused) {
+            CHECK(__cxa_guard_acquire(&guard));
+            __cxa_guard_release(&guard);
+            return unused;
+        },
+        nullptr);
+    __cxa_guard_abort(&guard);
+    join(waiter);
+    CHECK(guard == 1 && !__cxa_guard_acquire(&guard));
 }
 
 static void say_argument(void *word)
