@@ -4,6 +4,8 @@
 #include "binary/statements.h"
 #include "binary/variables.h"
 
+#include <string.h>
+
 struct adoption {
     struct binary *binary;
     struct routine *routine;
@@ -119,6 +121,33 @@ static void order_by_line(struct binary *binary, struct routine *routine)
         list->pdata[i] = g_array_index(ranking, struct ranked, i).variable;
 }
 
+static const struct definition *ordered_definition(struct binary *binary,
+                                                   const struct variable *variable)
+{
+    return variable->guard || strchr(variable->name, '<')
+               ? NULL
+               : definitions_at(binary->debug, variable->range.start);
+}
+
+/* The initializer that LTO has merged serves many files, so only neighbours can be compared. */
+static void order_neighbours(struct binary *binary, GPtrArray *list)
+{
+    enum { MAX_DISTANCE = 16 };
+    for (unsigned i = 1; i < list->len; i++) {
+        struct variable *variable = list->pdata[i];
+        const struct definition *ours = ordered_definition(binary, variable);
+        unsigned place = i;
+        for (unsigned j = i; ours && j > 0 && i - j < MAX_DISTANCE; j--) {
+            const struct definition *theirs = ordered_definition(binary, list->pdata[j - 1]);
+            unsigned line = theirs ? definition_line_beside(ours, theirs) : 0;
+            if (line > 0 && line < definition_line_beside(theirs, ours))
+                place = j - 1;
+        }
+        memmove(&list->pdata[place + 1], &list->pdata[place], (i - place) * sizeof(void *));
+        list->pdata[place] = variable;
+    }
+}
+
 void source_refine(struct binary *binary, struct routine *routine, const struct activity *activity)
 {
     struct unit *unit = debug_info_unit_at(binary->debug, routine->address);
@@ -131,4 +160,6 @@ void source_refine(struct binary *binary, struct routine *routine, const struct 
     }
     if (unit && !unit_is_merged(unit))
         order_by_line(binary, routine);
+    else
+        order_neighbours(binary, routine->constructs);
 }

@@ -196,6 +196,13 @@ class Variables(Case):
                                "-O2 -g -flto -shared -fPIC"))
         self.assertCountEqual(constructed(file), ["first", "second", "other"])
 
+    def test_order_in_an_initializer_that_lto_has_merged(self):
+        lines = ["int f(); struct P { P(int n) : x(n), y(n) {} int x, y; };", "P a(f());",
+                 "P b(1);", "int c = a.x;", "P d(2);", "int e = f();"]
+        file = scan(self.build({"a.cpp": "\n".join(lines), "b.cpp": "int f(); int other = f();"},
+                               "-O2 -g -flto -shared -fPIC"))
+        self.assertEqual([name for name in constructed(file) if name != "other"], list("abcde"))
+
     def test_a_guard_whose_cold_path_comes_first(self):
         source = "struct D { D(); ~D(); int n; }; D *get() { static D d; return &d; }"
         rest = "struct D { D(); ~D(); int n; }; D::D() {} D::~D() {} int main() {}"
