@@ -152,7 +152,8 @@ void binary_locate(struct binary *binary, struct variable *variable)
     if (!definition && (variable->read_only || variable->thread_local))
         definition = definitions_named(binary->debug, variable->name);
     /* Clang describes a static member by its declaration alone, but its code knows better. */
-    if (variable->site && (!definition || definition->declared_in_class))
+    if (variable->site && (!definition || definition->declared_in_class) &&
+        !variable_is_emulated(variable))
         variable->location = statement_at(binary->debug, &binary->code, variable->site).location;
     variable->definition = definition;
     if (!definition)

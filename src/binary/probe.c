@@ -90,7 +90,7 @@ bool probe_only_calls(struct code *code, struct range function)
 struct stub_use {
     struct binary *binary;
     struct variable *latest;
-    struct variable *first_passed, *first_read;
+    struct variable *first_passed, *first_read, *small_read;
     bool touches_latest;
 };
 
@@ -108,6 +108,11 @@ static void observe_stub(const struct effect *effect, void *context)
     /* A small variable is a counter that the destructor keeps, rather than an array. */
     if (!*first && (call || extent->range.size > sizeof(uint64_t)))
         *first = extent->variable;
+    /* On Windows small objects have stubs too. Unlike a counter, they are only read. */
+    else if (use->binary->image->pe && effect->kind == EFFECT_LOAD && !use->small_read)
+        use->small_read = extent->variable;
+    else if (effect->kind == EFFECT_STORE && extent->variable == use->small_read)
+        use->small_read = NULL;
 }
 
 struct variable *probe_destructor_stub(struct binary *binary, const struct callee *stub,
@@ -118,5 +123,6 @@ struct variable *probe_destructor_stub(struct binary *binary, const struct calle
              &use);
     if (use.touches_latest)
         return latest;
-    return use.first_passed ? use.first_passed : use.first_read ? use.first_read : latest;
+    struct variable *read = use.first_read ? use.first_read : use.small_read;
+    return use.first_passed ? use.first_passed : read ? read : latest;
 }

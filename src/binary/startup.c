@@ -23,7 +23,7 @@ static bool is_listed(const struct variable *variable)
 
 enum verdict startup_ask_debug_info(struct binary *binary, const struct touch *touch)
 {
-    if (!binary->debug || touch->site_count == 0)
+    if (!binary->debug || touch->site_count == 0 || variable_is_emulated(touch->variable))
         return VERDICT_SILENT;
     const struct variable *variable = touch->variable;
     enum verdict best = VERDICT_REFUTED;
@@ -54,7 +54,8 @@ static bool is_surely_its_own(const struct review *review, const struct variable
     const struct routine *routine = review->routine;
     if (variable->file && routine->file)
         return strcmp(variable->file, routine->file) == 0;
-    if (routine->symbol && g_str_has_suffix(routine->symbol, variable->symbol))
+    if ((routine->symbol && g_str_has_suffix(routine->symbol, variable->symbol)) ||
+        code_callee(&review->binary->code, routine->address)->subject == variable->range.start)
         return true;
     const struct extent *extent = binary_extent_at(review->binary, variable->range.start);
     const struct extent *all = (const struct extent *)review->binary->extents->data;

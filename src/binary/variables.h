@@ -3,6 +3,7 @@
 #define ONSET_BINARY_VARIABLES_H
 
 #include "binary/binary.h"
+#include "binary/pe.h"
 
 void variables_read(struct binary *binary);
 
@@ -10,6 +11,12 @@ void variables_read(struct binary *binary);
 static inline bool variable_may_start_up(const struct variable *variable)
 {
     return variable->scope != SCOPE_FUNCTION && !variable->thread_local && !variable->macro;
+}
+
+/* A thread-local of MinGW's GCC. DWARF does not say where it is. */
+static inline bool variable_is_emulated(const struct variable *variable)
+{
+    return variable->range.start >= PE_EMULATED_TLS;
 }
 
 /* Adds a variable whose initialization remains, although the optimizer has removed its storage. */

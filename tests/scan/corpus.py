@@ -38,8 +38,11 @@ template <class T, int N> int h(T *, void (D::*)()) { static int v = f(); return
 int main() { return g() + h<const D, 3>(0, 0); }
 """
 MSVC_BUILDS = [
-    ("x86_64", "-O2 -gdwarf", "/debug:dwarf"), ("x86_64", "-O0 -fno-threadsafe-statics", "/debug:symtab"),
-    ("x86_64", "-O1 -gdwarf", "/debug:dwarf,nosymtab"), ("x86_64", "-O2", "/debug"), ("i686", "-O2", "/debug:symtab"),
+    ("x86_64", "-O2 -gdwarf", "/debug:dwarf"),
+    ("x86_64", "-O0 -fno-threadsafe-statics", "/debug:symtab"),
+    ("x86_64", "-O1 -gdwarf", "/debug:dwarf,nosymtab"),
+    ("x86_64", "-O2", "/debug"),
+    ("i686", "-O2", "/debug:symtab"),
 ]
 BASELINES = [
     "# a comment\nonset-baseline 1\n# why\ninitializer a.cpp (globals)  # soon gone\n"
@@ -58,11 +61,13 @@ def make_pe(folder):
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, "seed.cpp").write_text(SOURCE + DEFINITIONS)
         for index, (cpu, flags, link) in enumerate(MSVC_BUILDS):
-            run(*windows.msvc_compiler(cpu), "-std=c++17", "-w", *flags.split(), "-c", "seed.cpp", cwd=scratch)
+            run(*windows.msvc_compiler(cpu), "-std=c++17", "-w", *flags.split(), "-c", "seed.cpp",
+                cwd=scratch)
             windows.link_msvc([Path(scratch, "seed.o")], folder / f"msvc{index}.exe",
                               f"{link} /filealign:16 /pdb:{scratch}/seed.pdb", cpu)
         for index, flags in enumerate(("-O2 -g", "-O1 -s")):
-            run(windows.MINGW, "-std=c++17", *flags.split(), "seed.cpp", "-o", folder / f"mingw{index}.exe", cwd=scratch)
+            run(windows.MINGW, "-std=c++17", *flags.split(), "seed.cpp", "-o",
+                folder / f"mingw{index}.exe", cwd=scratch)
     return sorted(folder.glob("*.exe"))
 
 
@@ -75,8 +80,8 @@ def make(folder):
         Path(scratch, "seed.cpp").write_text(SOURCE)
         for index, build in enumerate(BUILDS):
             if shutil.which(build.split()[0]):
-                run(*build.split(), "-std=c++17", "seed.cpp", "-o", reader.resolve() / f"seed{index}",
-                    cwd=scratch)
+                run(*build.split(), "-std=c++17", "seed.cpp", "-o",
+                    reader.resolve() / f"seed{index}", cwd=scratch)
         shutil.copy(reader / "seed0", Path(scratch, "a-member-with-a-long-name.o"))
         run("ar", "rc", reader.resolve() / "archive", "a-member-with-a-long-name.o", cwd=scratch)
     for index, text in enumerate(BASELINES):

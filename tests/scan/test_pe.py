@@ -38,8 +38,8 @@ class Windows(Case):
         self.need(*TOOLS)
 
     def msvc(self, text, flags="-O2", link="/debug:symtab", output="a.exe", cpu="x86_64"):
-        run(*msvc_compiler(cpu), "-std=c++20", "-w", *flags.split(), "-c", self.write("a.cpp", text),
-            "-o", self.folder / "a.obj")
+        run(*msvc_compiler(cpu), "-std=c++20", "-w", *flags.split(), "-c",
+            self.write("a.cpp", text), "-o", self.folder / "a.obj")
         return link_msvc(["a.obj"], self.folder / output, link, cpu)
 
     def mingw(self, text, flags="-O2", output="a.exe"):
@@ -51,16 +51,20 @@ def listing(routines):
 
 
 def places(file):
-    return [(routine["table"], routine["address"]) for routine in file["initializers"] + file["finalizers"]]
+    return [(routine["table"], routine["address"])
+            for routine in file["initializers"] + file["finalizers"]]
 
 
 class Tables(Windows):
     def test_msvc_tables_in_running_order(self):
         file = scan(self.msvc(TABLES))
-        self.assertEqual(listing(file["initializers"]), [
-            ("TLS callback", "on_thread_detach"), ("TLS callback", "on_thread"), (".CRT$XI", "in_c"),
-            (".CRT$XC", "_GLOBAL__I_000300"), (".CRT$XC", "_GLOBAL__sub_I_a.cpp"), (".CRT$XC", "in_cxx"),
-            (".CRT$XD", "__tls_init")])
+        self.assertEqual(listing(file["initializers"]), [("TLS callback", "on_thread_detach"),
+                                                         ("TLS callback", "on_thread"),
+                                                         (".CRT$XI", "in_c"),
+                                                         (".CRT$XC", "_GLOBAL__I_000300"),
+                                                         (".CRT$XC", "_GLOBAL__sub_I_a.cpp"),
+                                                         (".CRT$XC", "in_cxx"),
+                                                         (".CRT$XD", "__tls_init")])
         self.assertEqual(listing(file["finalizers"]), [(".CRT$XT", "last()")])
         self.assertEqual((constructed(file), file["complete"]), (["early", "late"], True))
 
@@ -75,18 +79,21 @@ class Tables(Windows):
         dll = TABLES.replace("int main()", "__declspec(dllexport) int use()")
         library = "-shared -Wl,--disable-auto-image-base"
         for full, bare in [
-                (self.msvc(TABLES), self.msvc(TABLES, link="/opt:noref,noicf", output="b.exe")),
-                (self.msvc(dll, link="/dll /debug:symtab", output="a.dll"),
-                 self.msvc(dll, link="/dll /opt:noref,noicf /merge:.CRT=.rdata", output="b.dll")),
-                (self.mingw(TABLES, output="c.exe"), self.mingw(TABLES, "-O2 -s", "d.exe")),
-                (self.mingw(dll, f"-O2 {library}", "c.dll"), self.mingw(dll, f"-O2 {library} -s", "d.dll"))]:
+            (self.msvc(TABLES), self.msvc(TABLES, link="/opt:noref,noicf", output="b.exe")),
+            (self.msvc(dll, link="/dll /debug:symtab", output="a.dll"),
+             self.msvc(dll, link="/dll /opt:noref,noicf /merge:.CRT=.rdata", output="b.dll")),
+            (self.mingw(TABLES, output="c.exe"), self.mingw(TABLES, "-O2 -s", "d.exe")),
+            (self.mingw(dll, f"-O2 {library}",
+                        "c.dll"), self.mingw(dll, f"-O2 {library} -s", "d.dll"))
+        ]:
             with self.subTest(bare.name):
                 self.assertEqual(places(scan(bare)), places(scan(full)))
                 self.assertTrue(scan(bare)["stripped"])
 
     def test_names_in_a_pdb_are_said_to_be_there(self):
         program = self.msvc(TABLES, link="/debug /pdbaltpath:app.pdb")
-        self.assertRegex(onset(program).stdout, r"note: a.exe: its names are only in a PDB \(app.pdb\)")
+        self.assertRegex(
+            onset(program).stdout, r"note: a.exe: its names are only in a PDB \(app.pdb\)")
         refused = onset("--write-baseline", self.folder / "baseline", program)
         self.assertEqual(refused.returncode, 2)
         self.assertIn("PDB", refused.stderr)
@@ -129,14 +136,25 @@ class Variables(Windows):
 
     def test_several_statics_in_one_function(self):
         for level, linkage, (flag, kind) in itertools.product(
-                ("-O0", "-O2", "-O3"), ("", "inline"), (("", "first-use"), ("-fno-threadsafe-statics", "first-use-unsafe"))):
+            ("-O0", "-O2", "-O3"), ("", "inline"),
+            (("", "first-use"), ("-fno-threadsafe-statics", "first-use-unsafe"))):
             with self.subTest(level=level, linkage=linkage, flag=flag):
                 file = scan(self.msvc(self.SEVERAL, f"{level} -DLINKAGE={linkage} {flag}"))
-                found = {name.split("::")[1]: (variable["init"], variable["destructor"])
-                         for name, variable in variables(file).items() if name.startswith("several(bool)::")}
-                self.assertEqual(found, {
-                    "count": ("zero", False), "first": (kind, False), "seed": ("constant", False),
-                    "second": (kind, False), "inner": (kind, False), "late": (kind, True), "calls": ("zero", False)})
+                found = {
+                    name.split("::")[1]: (variable["init"], variable["destructor"])
+                    for name, variable in variables(file).items()
+                    if name.startswith("several(bool)::")
+                }
+                self.assertEqual(
+                    found, {
+                        "count": ("zero", False),
+                        "first": (kind, False),
+                        "seed": ("constant", False),
+                        "second": (kind, False),
+                        "inner": (kind, False),
+                        "late": (kind, True),
+                        "calls": ("zero", False)
+                    })
 
     NAMES = """\
         volatile int noise;
@@ -144,7 +162,10 @@ class Variables(Windows):
         #define KEEP __attribute__((used))
         namespace app { struct S; enum E {}; union U {};
         template <class A, class B> struct P {};
-        template <class T, int N> struct A { KEEP static void get(T, A *) LOCAL static inline int member = noise; };
+        template <class T, int N> struct A {
+            KEEP static void get(T, A *) LOCAL
+            static inline int member = noise;
+        };
         template struct A<P<char, P<long long, S *>>, -20>;
         template <class... T> void pack(T...) LOCAL
         template void pack<>();
@@ -155,7 +176,8 @@ class Variables(Windows):
             KEEP void get(const S &, S &&, E, U *, U *) const LOCAL
             KEEP void operator()(unsigned short, double, bool, wchar_t) && LOCAL
             KEEP void operator<<=(P<S, S> *) LOCAL
-            KEEP virtual void call(void (*)(int, char *const *), int S::*, void (S::*)(long) const, ...) LOCAL
+            KEEP virtual void call(void (*)(int, char *const *), int S::*,
+                                   void (S::*)(long) const, ...) LOCAL
         };
         namespace { KEEP void hidden(volatile void *, decltype(nullptr)) LOCAL }
         }
@@ -164,17 +186,23 @@ class Variables(Windows):
 
     def test_names_do_not_depend_on_the_abi(self):
         def names(program):
-            return sorted(name for name in variables(scan(program)) if name.startswith(("app::", "void app::")))
+            return sorted(name for name in variables(scan(program))
+                          if name.startswith(("app::", "void app::")))
         # An Itanium name also has a template function's result, and its parameters as written.
-        expected = [name.replace("void app::", "app::") for name in names(self.mingw(self.NAMES, "-O0"))]
+        expected = [
+            name.replace("void app::", "app::") for name in names(self.mingw(self.NAMES, "-O0"))
+        ]
         self.assertEqual(len(expected), 11)
         self.assertEqual(names(self.msvc(self.NAMES, "-O0 -fno-rtti")), sorted(expected))
 
     def test_dwarf_alone_gives_variables(self):
         file = scan(self.msvc(TABLES, "-O1 -gdwarf", "/debug:dwarf,nosymtab"))
         self.assertEqual((constructed(file), file["complete"]), (["early", "late"], False))
-        self.assertEqual((variables(file)["late"]["line"], variables(file)["own"]["init"]), (4, "first-use"))
-        self.assertEqual([variable["certain"] for variable in file["variables"] if variable["scope"] == "function"], [False])
+        self.assertEqual((variables(file)["late"]["line"], variables(file)["own"]["init"]),
+                         (4, "first-use"))
+        self.assertEqual([
+            variable["certain"] for variable in file["variables"] if variable["scope"] == "function"
+        ], [False])
 
     def test_onsets_macros(self):
         text = """#include <onset/onset.h>
@@ -192,31 +220,52 @@ class Variables(Windows):
         for program in (self.msvc(text, flags), self.mingw(text, flags, "b.exe")):
             found = {name: (variable["init"], variable["thread_local"], variable["destructor"])
                      for name, variable in variables(scan(program)).items() if variable["macro"]}
-            self.assertEqual(found, {"lazy": ("first-use", False, True), "global": ("startup", False, False),
-                                     "own": ("first-use", True, True)})
+            self.assertEqual(
+                found, {
+                    "lazy": ("first-use", False, True),
+                    "global": ("startup", False, False),
+                    "own": ("first-use", True, True)
+                })
 
     def test_the_gate(self):
-        for build, flags in ((self.msvc, ("-O2 -gdwarf", "/debug:dwarf")), (self.mingw, ("-O2 -g",))):
+        for build, flags in ((self.msvc, ("-O2 -gdwarf", "/debug:dwarf")), (self.mingw,
+                                                                            ("-O2 -g", ))):
             baseline = self.folder / f"{build.__name__}.baseline"
-            self.assertEqual(onset("--write-baseline", baseline, build(TABLES, *flags)).returncode, 0)
-            self.assertEqual(onset("--baseline", baseline, build("int plain = 3;\n" + TABLES, *flags)).returncode, 0)
-            failed = onset("--baseline", baseline, build(TABLES + "namespace ui { D accent; }", *flags))
+            self.assertEqual(
+                onset("--write-baseline", baseline, build(TABLES, *flags)).returncode, 0)
+            self.assertEqual(
+                onset("--baseline", baseline, build("int plain = 3;\n" + TABLES,
+                                                    *flags)).returncode, 0)
+            failed = onset("--baseline", baseline,
+                           build(TABLES + "namespace ui { D accent; }", *flags))
             self.assertEqual(failed.returncode, 1)
-            self.assertRegex(failed.stdout + failed.stderr, "a.cpp:14: error: new variable initialized at start-up ui::accent")
+            self.assertRegex(failed.stdout + failed.stderr,
+                             "a.cpp:14: error: new variable initialized at start-up ui::accent")
 
 
 class Generated(Windows):
     def try_configuration(self, index, toolchain, level, debug):
         msvc = toolchain == "msvc"
-        sources = generate.generate(SEED * 1000 + index, files=3, variables_per_file=40, setters=debug, library=not msvc)
+        sources = generate.generate(SEED * 1000 + index, files=3, variables_per_file=40,
+                                    setters=debug, library=not msvc)
         texts = {source.name: "\n".join(source.lines) + "\n" for source in sources}
-        texts.update({"prelude.h": generate.PRELUDE, "support.cpp": generate.SUPPORT, "main.cpp": generate.main_source(sources)})
+        texts.update({
+            "prelude.h": generate.PRELUDE,
+            "support.cpp": generate.SUPPORT,
+            "main.cpp": generate.main_source(sources)
+        })
         folder = self.folder / str(index)
         for name, text in texts.items():
             self.write(f"{index}/{name}", text)
-        compiler = [*{"msvc": msvc_compiler(), "mingw": [MINGW], "clang-mingw": mingw_clang()}[toolchain],
-                    "-std=c++17", "-w", level, *["-gdwarf"] * debug]
-        run(*compiler, "-c", "main.cpp", "support.cpp", *[source.name for source in sources[:-1]], cwd=folder)
+        compiler = [
+            *{
+                "msvc": msvc_compiler(),
+                "mingw": [MINGW],
+                "clang-mingw": mingw_clang()
+            }[toolchain], "-std=c++17", "-w", level, *["-gdwarf"] * debug
+        ]
+        run(*compiler, "-c", "main.cpp", "support.cpp", *[source.name for source in sources[:-1]],
+            cwd=folder)
         run(*compiler, "-c", "-fno-threadsafe-statics", sources[-1].name, cwd=folder)
         objects = sorted(path.name for path in folder.glob("*.o"))
         if msvc:
@@ -225,11 +274,20 @@ class Generated(Windows):
             run(*compiler, *objects, "-o", "a.exe", cwd=folder)
         if os.environ.get("ONSET_KEEP"):
             run("cp", "-r", folder, os.environ["ONSET_KEEP"])
-        return compare(f"{index} {toolchain} {level}{' -g' * debug}", sources, scan_all(folder / "a.exe"), debug)
+        file = scan(folder / "a.exe")
+        # GCC's DWARF does not place a function's emulated thread-locals, so they must have no line.
+        for truth in (truth for source in sources for truth in source.truths):
+            found = variables(file).get(truth.name, {})
+            if (found.get("section"), found.get("scope")) == ("emulated", "function"):
+                self.assertIsNone(found["line"])
+                found.update(file=truth.file, line=truth.line)
+        return compare(f"{index} {toolchain} {level}{' -g' * debug}", sources, [file], debug)
 
     def test_variables_agree_with_the_truth(self):
         toolchains = ("msvc", "mingw", "clang-mingw")
-        choices = itertools.product(LEVELS[:-1], (True, False)) if FULL else [("-O0", False), ("-O2", True), ("-O2", False)]
+        choices = itertools.product(LEVELS[:-1], (True, False)) if FULL else [("-O0", False),
+                                                                              ("-O2", True),
+                                                                              ("-O2", False)]
         counts = Counter()
         for index, ((level, debug), toolchain) in enumerate(itertools.product(choices, toolchains)):
             more, report = self.try_configuration(index, toolchain, level, debug)

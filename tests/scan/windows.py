@@ -43,11 +43,15 @@ def msvc_runtime(cpu):
         f"-I{ROOT}/src/runtime/port/windows", "stubs.cpp", "-xc",
         *(ROOT / "src/startup/msvc").glob("*.c"), cwd=folder)
     objects = sorted(folder.glob("*.o"))
-    imports = {name[len("__imp_"):].lstrip("_") for name in run("llvm-nm-19", "-uj", *objects).split()
-               if name.startswith("__imp_")}
-    (folder / "kernel32.def").write_text("\n".join(["LIBRARY kernel32.dll", "EXPORTS", *sorted(imports)]))
+    imports = {
+        name[len("__imp_"):].lstrip("_")
+        for name in run("llvm-nm-19", "-uj", *objects).split() if name.startswith("__imp_")
+    }
+    (folder / "kernel32.def").write_text("\n".join(
+        ["LIBRARY kernel32.dll", "EXPORTS", *sorted(imports)]))
     machine = {"x86_64": "i386:x86-64", "i686": "i386", "aarch64": "arm64"}[cpu]
-    run("llvm-dlltool-19", "-m", machine, "-k", "-d", "kernel32.def", "-l", "kernel32.lib", cwd=folder)
+    run("llvm-dlltool-19", "-m", machine, "-k", "-d", "kernel32.def", "-l", "kernel32.lib",
+        cwd=folder)
     run("llvm-lib-19", "/out:runtime.lib", *objects, cwd=folder)
     return [folder / "runtime.lib", folder / "kernel32.lib"]
 
