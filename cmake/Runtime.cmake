@@ -20,7 +20,8 @@ set(port ${runtime}/port)
 
 set(ONSET_STATE_MACHINE_SOURCES
   ${runtime}/claims.c ${runtime}/guard.c ${runtime}/ring.c ${runtime}/report.c ${runtime}/text.c)
-set(ONSET_HOSTED_SOURCES ${ONSET_STATE_MACHINE_SOURCES} ${port}/hosted/names.c ${port}/hosted/slots.c)
+set(ONSET_HOSTED_SOURCES
+  ${ONSET_STATE_MACHINE_SOURCES} ${port}/hosted/names.c ${port}/hosted/slots.c)
 set(ONSET_C_SOURCES ${runtime}/once.c ${runtime}/variable.c)
 
 # onset_runtime_settings(TARGET): how every file of the runtime is compiled.

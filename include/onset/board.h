@@ -64,7 +64,7 @@ void onset_thread_exit(void);
    scheduler starts it is 0, and in an interrupt it is the interrupted thread's. */
 unsigned onset_board_thread(void);
 
-/* False in an interrupt, and wherever else no other thread can run. */
+/* False in an interrupt, and while interrupts or a started scheduler are held off. */
 bool onset_board_may_wait(void);
 
 /* Lets other threads run, those of lower priority too, while *word is `expected`. It may return

@@ -24,12 +24,13 @@ ABI_FUNCTION void __cxa_guard_release(onset_once_t *guard);
 ABI_FUNCTION void __cxa_guard_abort(onset_once_t *guard);
 
 /* PE has no weak imports. There, whatever has guards has a C++ library too. */
-#ifndef _WIN32
-ONSET_API_
-__attribute__((weak))
+#ifdef _WIN32
+#define IF_PRESENT
+#else
+#define IF_PRESENT ONSET_API_ __attribute__((weak))
 #endif
-    void
-    std_terminate(void) __asm__(ONSET_SYMBOL_("_ZSt9terminatev"));
+
+IF_PRESENT void std_terminate(void) __asm__(ONSET_SYMBOL_("_ZSt9terminatev"));
 
 static const struct onset_language language_cxx = {
     .terminate = std_terminate,

@@ -54,7 +54,8 @@ class SuiteCase(TestCase):
             with self.subTest(scenario=name, form=form):
                 result = self.launch(program, name, form, env=env)
                 if int(signal):
-                    self.assertEqual(result.returncode, self.status_after(int(signal)), result.stderr)
+                    self.assertEqual(result.returncode, self.status_after(int(signal)),
+                                     result.stderr)
                     self.assert_reports(result.stderr, pattern)
                 else:
                     self.assert_prints(result, pattern)

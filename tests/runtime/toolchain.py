@@ -72,8 +72,9 @@ def runtime_built_with(compiler, flags=""):
 def runtime_configured_with(*options):
     """Installs the runtime alone, and returns the prefix."""
     folder = new_folder()
-    check("cmake", "-S", SOURCE, "-B", folder / "build", "-G", "Ninja", *options, "-DONSET_WERROR=ON",
-          "-DBUILD_TESTING=OFF", "-DONSET_BUILD_COMMAND=OFF", "-DCMAKE_INSTALL_LIBDIR=lib")
+    check("cmake", "-S", SOURCE, "-B", folder / "build", "-G", "Ninja", *options,
+          "-DONSET_WERROR=ON", "-DBUILD_TESTING=OFF", "-DONSET_BUILD_COMMAND=OFF",
+          "-DCMAKE_INSTALL_LIBDIR=lib")
     check("cmake", "--build", folder / "build", "--parallel", "2")
     check("cmake", "--install", folder / "build", "--prefix", folder / "prefix")
     return folder / "prefix"

@@ -14,4 +14,5 @@ def needs(*tools):
 
 
 def runtime_for(toolchain, *options):
-    return runtime_configured_with(f"--toolchain={SOURCE}/cmake/toolchains/{toolchain}.cmake", *options)
+    return runtime_configured_with(f"--toolchain={SOURCE}/cmake/toolchains/{toolchain}.cmake",
+                                   *options)

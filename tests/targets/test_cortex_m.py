@@ -12,16 +12,25 @@ FLASH_LIMIT = 1024
 class CortexM:
     @classmethod
     def setUpClass(cls):
-        cls.prefix = runtime_for("cortex-m", f"-DONSET_CPU={cls.cpu}", f"-DCMAKE_C_COMPILER={cls.cc.split()[0]}")
-        cls.flags = ["-mthumb", f"-mcpu={cls.cpu}", "-ffreestanding", "-fno-exceptions", "-fno-unwind-tables", "-ftls-model=local-exec"]
-        cls.libgcc = check("arm-none-eabi-gcc", "-mthumb", f"-mcpu={cls.cpu}", "-print-libgcc-file-name").strip()
+        cls.prefix = runtime_for("cortex-m", f"-DONSET_CPU={cls.cpu}",
+                                 f"-DCMAKE_C_COMPILER={cls.cc.split()[0]}")
+        cls.flags = [
+            "-mthumb", f"-mcpu={cls.cpu}", "-ffreestanding", "-fno-exceptions",
+            "-fno-unwind-tables", "-ftls-model=local-exec"
+        ]
+        cls.libgcc = check("arm-none-eabi-gcc", "-mthumb", f"-mcpu={cls.cpu}",
+                           "-print-libgcc-file-name").strip()
 
     def libraries(self, *names):
-        return [self.prefix / f"lib/lib{name}.a" for name in names or ("onset-cxx", "onset", "onset-startup", "onset-cortex-m")]
+        return [
+            self.prefix / f"lib/lib{name}.a"
+            for name in names or ("onset-cxx", "onset", "onset-startup", "onset-cortex-m")
+        ]
 
     def compile(self, source, *flags):
         compiler = self.cc if source.suffix == ".c" else self.cxx
-        return build(compiler, *self.flags, f"-I{SUITE}", f"-I{BOARD}", *flags, "-c", source, prefix=self.prefix, posix=False)
+        return build(compiler, *self.flags, f"-I{SUITE}", f"-I{BOARD}", *flags, "-c", source,
+                     prefix=self.prefix, posix=False)
 
     def link(self, *inputs):
         image = new_folder() / "image"
@@ -36,8 +45,8 @@ class CortexM:
     def launch(self, program, *arguments, env=None):
         # Time is counted in instructions, so that a run does not depend on the host's load.
         words = "".join(f",arg={word}" for word in ("image", *arguments))
-        result = run("qemu-system-arm", *self.machine, "-display", "none", "-nodefaults", "-icount", "5",
-                     "-semihosting-config", f"enable=on{words}", "-kernel", program)
+        result = run("qemu-system-arm", *self.machine, "-display", "none", "-nodefaults", "-icount",
+                     "5", "-semihosting-config", f"enable=on{words}", "-kernel", program)
         result.stderr = re.sub("qemu-system-arm: warning: nic .* has no peer\n", "", result.stderr)
         return result
 
@@ -46,21 +55,29 @@ class CortexM:
 
     def assert_reports(self, errors, pattern):
         """Reports are one line here, so only a hosted pattern's first word is compared."""
-        brief = {"^onset: recursive": "^onset: recursive initialization\\n",
-                 "^onset: deadlock": "^onset: deadlock\\n", "^onset: \\S*garbage": "^onset: corrupt guard\\n"}
-        self.assertRegex(errors, next((brief[key] for key in brief if pattern.startswith(key)), pattern))
+        brief = {
+            "^onset: recursive": "^onset: recursive initialization\\n",
+            "^onset: deadlock": "^onset: deadlock\\n",
+            "^onset: \\S*garbage": "^onset: corrupt guard\\n"
+        }
+        self.assertRegex(errors,
+                         next((brief[key] for key in brief if pattern.startswith(key)), pattern))
 
     def test_suite(self):
-        objects = compile_suite(self.cc, self.cxx, self.flags, "cortex_m", prefix=self.prefix, posix=False)
+        objects = compile_suite(self.cc, self.cxx, self.flags, "cortex_m", prefix=self.prefix,
+                                posix=False)
         self.run_suite(self.link(*objects, *self.libraries(), self.libgcc))
 
     def test_bare_hooks(self):
         image = self.bare_image(FIXTURES / "bare.cpp")
-        self.assert_prints(self.launch(image), "preinit early +global main +local -local -global fini-late fini-early ")
+        self.assert_prints(
+            self.launch(image),
+            "preinit early +global main +local -local -global fini-late fini-early ")
 
         guard = re.search(r"(\w+) \w _ZGVZ.*interrupted", check("llvm-nm-19", image))[1]
         result = self.launch(image, "interrupt")
-        self.assertEqual(result.stderr, f"onset: interrupt met a running initializer\nguard {int(guard, 16)}")
+        self.assertEqual(result.stderr,
+                         f"onset: interrupt met a running initializer\nguard {int(guard, 16)}")
 
     def test_failed_global_stops_start_up(self):
         result = self.launch(self.bare_image(FIXTURES / "bare_failure.c"))
@@ -71,26 +88,35 @@ class CortexM:
         def symbols(*options):
             return set(check("llvm-nm-19", "-j", *options, *self.libraries()).split())
         wanted = symbols("--undefined-only") - symbols("--defined-only")
-        self.assertEqual({name for name in wanted if not re.match("__.*_array_(start|end)$", name)} - {"__errno", "_ZSt9terminatev"}, set())
+        self.assertEqual({name
+                          for name in wanted if not re.match("__.*_array_(start|end)$", name)} -
+                         {"__errno", "_ZSt9terminatev"}, set())
 
     def test_guards_fit_in_a_kilobyte(self):
-        """The whole image: the three entry points, all that they call, the hooks and the messages."""
+        """The whole image: the entry points, all that they call, the hooks and the messages."""
         roots = [f"--undefined=__cxa_guard_{name}" for name in ("acquire", "release", "abort")]
-        image = self.link("--entry=__cxa_guard_acquire", *roots, *self.libraries("onset-cxx", "onset-cortex-m"))
+        image = self.link("--entry=__cxa_guard_acquire", *roots,
+                          *self.libraries("onset-cxx", "onset-cortex-m"))
         code, data, zeroed = map(int, check("llvm-size-19", image).splitlines()[1].split()[:3])
-        print(f"size: {self.cpu}, {self.cc.split()[0]}: {code + data} bytes of flash, {data + zeroed} of RAM")
+        print(f"size: {self.cpu}, {self.cc.split()[0]}: "
+              f"{code + data} bytes of flash, {data + zeroed} of RAM")
         self.assertLess(code + data, FLASH_LIMIT)
 
     def test_what_it_cannot_do_does_not_compile(self):
         def errors(code, *flags):
-            return run(*self.cc.split(), *self.flags, f"-I{self.prefix}/include", *flags, "-fsyntax-only", "-xc", "-",
+            return run(*self.cc.split(), *self.flags, f"-I{self.prefix}/include", *flags,
+                       "-fsyntax-only", "-xc", "-",
                        input=f"#include <onset/onset.h>\nint init(int *);\n{code}\n").stderr
-        self.assertEqual(errors("ONSET_LAZY(int, v, init, NULL);", "-Wall", "-Wextra", "-Wpedantic"), "")
-        self.assertRegex(errors("ONSET_CONST(int, v, init);"), "error: .*ONSET_CONST needs page protection")
+
+        self.assertEqual(
+            errors("ONSET_LAZY(int, v, init, NULL);", "-Wall", "-Wextra", "-Wpedantic"), "")
+        self.assertRegex(errors("ONSET_CONST(int, v, init);"),
+                         "error: .*ONSET_CONST needs page protection")
 
 
 class Clang:
-    cc, cxx, linker = "clang-19 --target=arm-none-eabi", "clang++-19 --target=arm-none-eabi", "ld.lld-19"
+    cc, cxx = "clang-19 --target=arm-none-eabi", "clang++-19 --target=arm-none-eabi"
+    linker = "ld.lld-19"
 
 
 class Gcc:
@@ -120,13 +146,27 @@ class ClangM3(Clang, M3, CortexM, SuiteCase):
 @TOOLS
 class ClangM0(Clang, M0, CortexM, SuiteCase):
     def test_several_cores_do_not_compile(self):
-        with self.assertRaisesRegex(AssertionError, "ONSET_CORES above 1 needs a CPU with compare-and-swap"):
+        with self.assertRaisesRegex(AssertionError,
+                                    "ONSET_CORES above 1 needs a CPU with compare-and-swap"):
             runtime_for("cortex-m", "-DONSET_CPU=cortex-m0", "-DONSET_CORES=2")
 
 
 @TOOLS
 class GccM3(Gcc, M3, CortexM, SuiteCase):
-    pass
+    def test_suite_with_exceptions(self):
+        """Beside newlib and libsupc++, which are too large for scripts/setup to install."""
+        cpu = self.flags[:2]
+        if "/" not in check(self.cc, *cpu, "-print-file-name=libsupc++.a"):
+            self.skipTest("no libstdc++-arm-none-eabi-newlib")
+        self.prefix = runtime_for("cortex-m", f"-DCMAKE_C_COMPILER={self.cc}",
+                                  f"-DCMAKE_C_FLAGS={' '.join(cpu)} -fexceptions")
+        objects = compile_suite(self.cc, self.cxx, [*self.flags, "-fexceptions"], "cortex_m",
+                                prefix=self.prefix, posix=False)
+        image = build(self.cxx, *cpu, "-nostartfiles", "--specs=nosys.specs", "-T",
+                      BOARD / "image.ld", "-Wl,--gc-sections,--defsym=end=bss_end", *objects,
+                      *self.libraries(), posix=False)
+        self.assertIn("exception_permits_a_retry c++", self.launch(image).stdout)
+        self.run_suite(image)
 
 
 @TOOLS

@@ -4,7 +4,8 @@ import re
 from cross import needs
 from suite import SuiteCase, build_suite
 from test_behaviour import both
-from toolchain import FIXTURES, build, check, run, runtime_built_with, runtime_configured_with, shared, static
+from toolchain import (FIXTURES, build, check, run, runtime_built_with, runtime_configured_with,
+                       shared, static)
 
 LAZY = "+global +lazy -lazy +late -late -global closed joined gone\n" * 2
 
@@ -12,7 +13,8 @@ LAZY = "+global +lazy -lazy +late -late -global closed joined gone\n" * 2
 class Plugins:
     def run_plugin(self, compiler, prefix, function):
         host = build(compiler, FIXTURES / "plugin_host.c")
-        plugin = build(compiler, "-shared", "-fPIC", FIXTURES / "plugin.c", *shared("onset", prefix))
+        plugin = build(compiler, "-shared", "-fPIC", FIXTURES / "plugin.c",
+                       *shared("onset", prefix))
         return self.launch(host, plugin, function)
 
 
@@ -32,7 +34,8 @@ class Posix(Plugins, SuiteCase):
         for name in ("onset", "onset-cxx"):
             imports = check("nm", "-uj", self.prefix / f"lib/lib{name}.a").split()
             self.assertIn("pthread_cond_wait", imports)
-            self.assertFalse({"syscall", "dl_iterate_phdr", "__cxa_thread_atexit_impl", "dlsym"} & set(imports))
+            self.assertFalse({"syscall", "dl_iterate_phdr", "__cxa_thread_atexit_impl", "dlsym"}
+                             & set(imports))
 
     def test_dlclose_tears_down(self):
         self.assert_prints(self.run_plugin("gcc", self.prefix, "use_lazy"), LAZY)
@@ -44,7 +47,8 @@ class Posix(Plugins, SuiteCase):
 
 def unnamed(pattern):
     """Lets an address stand for each name in a scenario's pattern."""
-    return re.sub(r"(\\S\*|shop::\S*?::)(alpha|beta|gamma|garbage)", r"(\g<0>|the guard at \\S+)", pattern)
+    return re.sub(r"(\\S\*|shop::\S*?::)(alpha|beta|gamma|garbage)", r"(\g<0>|the guard at \\S+)",
+                  pattern)
 
 
 class Arm(Plugins):
@@ -60,9 +64,10 @@ class Arm(Plugins):
     def test_suite(self):
         flags = check("pkg-config", "--cflags", "onset",
                       env={"PKG_CONFIG_PATH": self.prefix / "lib/pkgconfig"}).split()
-        self.run_suite(build_suite(f"{self.triple}-gcc", f"{self.triple}-g++", flags,
-                                   ["-static", *both(static, self.prefix)]),
-                       skip={"^childs_thread": "QEMU 7 crashes when a forked child reuses a thread"})
+        self.run_suite(
+            build_suite(f"{self.triple}-gcc", f"{self.triple}-g++", flags,
+                        ["-static", *both(static, self.prefix)]),
+            skip={"^childs_thread": "QEMU 7 crashes when a forked child reuses a thread"})
 
     def test_clangs_guards(self):
         program = build(f"clang++ --target={self.triple}", FIXTURES / "recursive.cpp",

@@ -13,7 +13,8 @@ from toolchain import SOURCE, build, check, new_folder, run
 # Debian keeps these off the PATH.
 WINE, SERVER = (shutil.which(name, path=f"/usr/lib/wine:{os.environ['PATH']}") or name
                 for name in ("wine64", "wineserver"))
-TOOLS = needs(WINE, SERVER, "x86_64-w64-mingw32-g++-posix", "clang-19", "lld-link-19", "llvm-dlltool-19")
+TOOLS = needs(WINE, SERVER, "x86_64-w64-mingw32-g++-posix", "clang-19", "lld-link-19",
+              "llvm-dlltool-19")
 INCLUDES = [f"-I{SUITE}", f"-I{SUITE}/windows", f"-I{SOURCE}/src/runtime/port/windows"]
 
 
@@ -24,8 +25,11 @@ def wine_environment():
            "WINEDLLOVERRIDES": "mscoree,mshtml=;winedbg.exe,winemenubuilder.exe=", "DISPLAY": ""}
 
     def call(*command):  # without pipes, which the server would keep open
-        subprocess.run(command, env={**os.environ, **env}, timeout=300, check=False,
-                       stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        subprocess.run(command, env={
+            **os.environ,
+            **env
+        }, timeout=300, check=False, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
+                       stderr=subprocess.DEVNULL)
 
     call(SERVER, "--persistent=600")
     atexit.register(lambda: (call(SERVER, "--kill"), call(SERVER, "--wait")))
@@ -77,7 +81,9 @@ class Msvc(Toolchain):
         self.cpu = cpu
         self.cc = f"clang-19 --target={cpu}-pc-windows-msvc"
         self.cxx = f"clang++-19 --target={cpu}-pc-windows-msvc"
-        self.flags = ["-fms-compatibility-version=19.33", "-nostdlibinc", "-fno-builtin", "-fexceptions"]
+        self.flags = [
+            "-fms-compatibility-version=19.33", "-nostdlibinc", "-fno-builtin", "-fexceptions"
+        ]
 
     @property
     def prefix(self):
@@ -86,7 +92,10 @@ class Msvc(Toolchain):
     @functools.cached_property
     def system(self):
         """The import libraries that the guards and the start-up library need."""
-        return [check(MinGW.cc, f"-print-file-name=lib{name}.a").strip() for name in ("kernel32", "synchronization")]
+        return [
+            check(MinGW.cc, f"-print-file-name=lib{name}.a").strip()
+            for name in ("kernel32", "synchronization")
+        ]
 
     @functools.cached_property
     def runtime_dlls(self):
@@ -96,8 +105,10 @@ class Msvc(Toolchain):
                    "vcruntime140": "__CxxFrameHandler3 _CxxThrowException __std_terminate"}
         folder = new_folder()
         for name, functions in exports.items():
-            (folder / "def").write_text("\n".join([f"LIBRARY {name}.dll", "EXPORTS", *functions.split()]))
-            check("llvm-dlltool-19", "-m", "i386:x86-64", "-d", folder / "def", "-l", folder / f"{name}.lib")
+            (folder / "def").write_text("\n".join(
+                [f"LIBRARY {name}.dll", "EXPORTS", *functions.split()]))
+            check("llvm-dlltool-19", "-m", "i386:x86-64", "-d", folder / "def", "-l",
+                  folder / f"{name}.lib")
         return [folder / f"{name}.lib" for name in exports]
 
     def libraries(self, *names):
