@@ -36,6 +36,9 @@ if(TARGET onset-cli)
 endif()
 
 include(cmake/Package.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Distribution.cmake)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   find_package(PkgConfig)

@@ -29,9 +29,9 @@ static inline const struct onset_registry *onset_registry(void)
 }
 
 /* libc has these for C++, and no header declares them. */
-int __cxa_atexit(void (*run)(void *), void *argument, void *module);
+ONSET_API_ int __cxa_atexit(void (*run)(void *), void *argument, void *module);
 #if ONSET_USES_GLIBC
-int __cxa_thread_atexit_impl(void (*run)(void *), void *argument, void *module);
+ONSET_API_ int __cxa_thread_atexit_impl(void (*run)(void *), void *argument, void *module);
 #endif
 
 #endif

@@ -1,0 +1,58 @@
+# What Onset ships beside its programs and libraries, and the Debian package of it all.
+
+# onset_add_single_file(): the runtime as one header, made of the files that libonset is made of.
+function(onset_add_single_file)
+  set(output ${PROJECT_BINARY_DIR}/share/onset/onset.h)
+  set(generator ${PROJECT_SOURCE_DIR}/cmake/package/amalgamate.cmake)
+  set(template ${PROJECT_SOURCE_DIR}/cmake/package/single_file.h.in)
+  set(core onset-core-objects)
+  add_custom_command(OUTPUT ${output} VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${output} -DTEMPLATE=${template}
+      -DROOT=${PROJECT_SOURCE_DIR} -DVERSION=${PROJECT_VERSION}
+      "-DFOLDERS=$<TARGET_PROPERTY:${core},INCLUDE_DIRECTORIES>"
+      "-DSOURCES=$<TARGET_PROPERTY:${core},SOURCES>;$<TARGET_PROPERTY:onset-c-objects,SOURCES>"
+      "-DGUARD_SOURCES=$<TARGET_PROPERTY:onset-cxx-object,SOURCES>"
+      -P ${generator}
+    # The archives change whenever a source or a header does.
+    DEPENDS ${generator} ${template} onset onset-cxx)
+  add_custom_target(onset-single-file ALL DEPENDS ${output})
+  install(FILES ${output} DESTINATION ${CMAKE_INSTALL_DATADIR}/onset)
+endfunction()
+
+if(ONSET_PORT STREQUAL "linux")
+  onset_add_single_file()
+endif()
+
+install(FILES README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/onset OPTIONAL)
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/onset)
+install(FILES man/onset.3 DESTINATION ${CMAKE_INSTALL_MANDIR}/man3)
+if(TARGET onset-cli)
+  install(FILES man/onset.1 man/onset-scan.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  install(FILES completions/onset.bash RENAME onset
+          DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+  install(FILES completions/onset.zsh RENAME _onset
+          DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
+endif()
+if(TARGET onset-agent)
+  install(FILES man/onset-trace.1 man/onset-check.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+endif()
+
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_PACKAGE_NAME onset)
+  set(CPACK_PACKAGE_CONTACT
+      "Onset maintainers <maintainers@users.noreply.onset.example>")
+  set(CPACK_PACKAGE_DESCRIPTION
+"A C library for variables that cannot be used before they are initialized,
+guards for C++ statics that explain a deadlock, and a command that shows what
+any binary does with its static and thread-local variables.")
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_PRE_BUILD_SCRIPTS ${PROJECT_SOURCE_DIR}/cmake/package/debian_layout.cmake)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+  set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+  include(CPack)
+endif()
