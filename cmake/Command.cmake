@@ -73,6 +73,7 @@ add_library(onset-core STATIC
   src/binary/symbols.c
   src/binary/variables.c
   src/binary/x86.c
+  src/progress/progress.c
   src/report/gate_text.c
   src/report/json.c
   src/report/output.c

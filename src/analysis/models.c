@@ -1,5 +1,7 @@
 #include "analysis/models.h"
 
+#include "progress/progress.h"
+
 #include <sys/stat.h>
 
 enum { MAX_READERS = 3 };
@@ -65,6 +67,7 @@ struct model *models_find(struct models *models, const char *path)
 
 struct binary *model_outline(struct model *model)
 {
+    PROGRESS_READING(model->path);
     g_mutex_lock(&model->reading);
     if (!model->binary && !model->problem) {
         g_autoptr(GError) error = NULL;

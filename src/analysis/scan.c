@@ -3,6 +3,7 @@
 #include "binary/archive.h"
 #include "binary/loader.h"
 #include "binary/pe_loader.h"
+#include "progress/progress.h"
 
 #include <stdlib.h>
 
@@ -123,7 +124,9 @@ void scan_add_dependencies(struct scan *scan)
         g_autoptr(GPtrArray) paths = first && first->image->pe
                                          ? pe_dependencies(input->path)
                                          : loader_dependencies(input->path, scan->errors);
-        for (unsigned j = 0; j < paths->len; j++)
+        for (unsigned j = 0; j < paths->len; j++) {
+            progress_count(j + 1, paths->len);
             add_file(scan, paths->pdata[j], true);
+        }
     }
 }

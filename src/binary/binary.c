@@ -11,6 +11,7 @@
 #include "binary/startup.h"
 #include "binary/statements.h"
 #include "binary/variables.h"
+#include "progress/progress.h"
 
 #include <string.h>
 
@@ -60,6 +61,7 @@ static bool read_symbols(struct binary *binary, const struct binary_options *opt
 struct binary *binary_read(const char *path, GBytes *contents, const struct binary_options *options,
                            GError **error)
 {
+    PROGRESS_READING(path);
     struct binary *binary = g_new0(struct binary, 1);
     binary->path = g_strdup(path);
     binary->strings = g_string_chunk_new(4096);
@@ -95,6 +97,7 @@ void binary_examine(struct binary *binary)
 {
     if (binary->examined)
         return;
+    PROGRESS_READING(binary->path);
     binary->examined = true;
     if (binary->image->pe)
         msvc_subjects_find(binary);
@@ -143,6 +146,7 @@ void binary_locate(struct binary *binary, struct variable *variable)
 {
     if (variable->located || !binary->debug)
         return;
+    PROGRESS_READING(binary->path);
     variable->located = true;
     uint64_t near = variable->site;
     if (!near && variable->initializer)
@@ -181,6 +185,7 @@ struct location binary_variable_location(struct binary *binary, struct variable 
 
 struct location binary_routine_location(struct binary *binary, const struct routine *routine)
 {
+    PROGRESS_READING(binary->path);
     struct location location = {0};
     if (binary->debug && !routine->toolchain) {
         if (routine->generated)

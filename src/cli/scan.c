@@ -1,6 +1,7 @@
 #include "binary/debug_file.h"
 #include "binary/error.h"
 #include "cli/commands.h"
+#include "progress/progress.h"
 #include "report/scan_report.h"
 
 #include <errno.h>
@@ -197,10 +198,14 @@ static int run(const struct options *options, const struct baseline *accepted)
     g_autoptr(GPtrArray) directories = debug_file_directories(options->debug_directories);
     struct scan scan;
     scan_init(&scan, (const char *const *)directories->pdata);
-    for (size_t i = 0; options->files[i]; i++)
+    progress_allow();
+    for (unsigned i = 0, count = g_strv_length(options->files); i < count; i++) {
+        progress_count(i + 1, count);
         scan_add_file(&scan, options->files[i]);
+    }
     if (options->deps)
         scan_add_dependencies(&scan);
+    progress_count(0, 0);
     int status = report(options, &scan, accepted);
     scan_clear(&scan);
     return status;

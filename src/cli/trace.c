@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/watching.h"
 #include "launch/signals.h"
+#include "progress/progress.h"
 #include "report/trace_report.h"
 
 #include <string.h>
@@ -96,13 +97,16 @@ static struct timeline *measure(const struct options *options, struct models *mo
     struct medians *medians = medians_new();
     struct timeline *timeline = NULL;
     struct run *run;
+    progress_between_runs(0, (unsigned)options->runs);
     for (int count = 1; (run = launch(&launching, error)); count++) {
         bool last = count == options->runs || (count > 1 && run->status != *status) ||
                     WIFSIGNALED(run->status) || signals_asked_to_stop();
         *status = *status && !WIFSIGNALED(run->status) ? *status : run->status;
         /* No sooner, or it would take a processor from the program. */
-        if (last)
+        if (last) {
             naming_read_ahead(run->history);
+            progress_allow();
+        }
         timeline =
             timeline_new(run->history, (struct last_sight){run->pid, run->status, run->end_ticks});
         if (options->runs > 1)
@@ -111,6 +115,7 @@ static struct timeline *measure(const struct options *options, struct models *mo
             break;
         g_clear_pointer(&timeline, timeline_free);
         run_free(run);
+        progress_between_runs((unsigned)count, (unsigned)options->runs);
     }
     if (timeline && options->runs > 1)
         medians_apply(medians, timeline);

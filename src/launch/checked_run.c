@@ -2,6 +2,7 @@
 
 #include "analysis/check/rules.h"
 #include "launch/watchpoints.h"
+#include "progress/progress.h"
 
 #include <signal.h>
 #include <sys/mman.h>
@@ -92,6 +93,7 @@ struct run *launch_checked(char *const *arguments, struct models *models, struct
                                      .capacity = recording_capacity,
                                      .supervisor = {on_record, on_idle, on_stop, &supervision}};
     struct run *run = launch(&options, error);
+    progress_allow();
     if (run)
         checker_close(checker_of(&supervision, run));
     g_hash_table_unref(supervision.watchpoints);

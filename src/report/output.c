@@ -2,6 +2,7 @@
 
 #include "analysis/text.h"
 #include "binary/error.h"
+#include "progress/progress.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -28,6 +29,7 @@ static void print_styled(const struct console *console, enum style style, const 
                                         [STYLE_BAD] = "1;31"};
     g_autofree char *raw = g_strdup_vprintf(format, arguments);
     g_autofree char *text = text_escape(raw, "");
+    progress_erase();
     if (console->colour && style != STYLE_PLAIN)
         fprintf(console->stream, "\033[%sm%s\033[0m", codes[style], text);
     else
@@ -44,6 +46,7 @@ void console_print(const struct console *console, enum style style, const char *
 
 void console_end_line(const struct console *console)
 {
+    progress_erase();
     fputc('\n', console->stream);
 }
 
@@ -52,6 +55,7 @@ void print_error(const char *format, ...)
     struct console console = {stderr, false};
     va_list arguments;
     va_start(arguments, format);
+    progress_erase();
     fflush(stdout);
     fputs("onset: ", stderr);
     print_styled(&console, STYLE_PLAIN, format, arguments);
@@ -85,6 +89,7 @@ static bool write_stream(FILE *stream, const char *name, const GString *text, GE
 
 bool write_output(const char *path, const GString *text, GError **error)
 {
+    progress_erase();
     if (strcmp(path, "-") == 0)
         return write_stream(stdout, "standard output", text, error);
     struct stat status;

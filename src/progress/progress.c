@@ -1,0 +1,155 @@
+#include "progress/progress.h"
+
+#include <glib.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <unistd.h>
+
+enum {
+    QUIET_US = 500 * 1000,
+    REDRAW_US = 100 * 1000,
+    BETWEEN_LINES_US = 2000 * 1000,
+    DEFAULT_COLUMNS = 80,
+};
+
+#define ERASE_LINE "\r\033[K"
+
+/* A thread draws the line, because reading one file is one long call. */
+static struct {
+    int64_t allowed_at;
+    GMutex lock; /* of the rest, and of drawing */
+    unsigned depth, number, total;
+    char name[NAME_MAX + 1];
+    bool is_drawn;
+} line;
+
+/* Threads that read ahead go on while the report is printed. */
+static _Thread_local bool is_shown;
+
+static bool is_capable_terminal(void)
+{
+    return isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
+/* Not in a background job, nor while a pager or an editor has the terminal in raw mode. */
+static bool terminal_is_free(void)
+{
+    struct termios mode;
+    return tcgetpgrp(STDERR_FILENO) == getpgrp() && tcgetattr(STDERR_FILENO, &mode) == 0 &&
+           (mode.c_lflag & ICANON);
+}
+
+static int terminal_columns(void)
+{
+    struct winsize size;
+    bool known = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
+    return known ? size.ws_col : DEFAULT_COLUMNS;
+}
+
+/* A full row of blanks wraps only if the cursor was past the margin. So this keeps a line that the
+ * program left unfinished, and wastes none otherwise. */
+static void move_to_empty_line(void)
+{
+    dprintf(STDERR_FILENO, "%*s\r", terminal_columns(), "");
+}
+
+static void draw(int64_t elapsed_us)
+{
+    char count[32] = "";
+    if (line.total > 1)
+        snprintf(count, sizeof count, "%u of %u, ", line.number, line.total);
+    g_autofree char *text = g_strdup_printf("onset: %.1f s, %sreading %s",
+                                            (double)elapsed_us / G_USEC_PER_SEC, count, line.name);
+    /* In ASCII, a byte is a column and nothing commands the terminal. */
+    for (char *next = text; *next; next++)
+        *next = g_ascii_isprint(*next) ? *next : '?';
+    if (!line.is_drawn)
+        move_to_empty_line();
+    dprintf(STDERR_FILENO, ERASE_LINE "%.*s", terminal_columns() - 1, text);
+    line.is_drawn = true;
+}
+
+static void *keep_drawing(G_GNUC_UNUSED void *context)
+{
+    for (g_usleep(QUIET_US);; g_usleep(REDRAW_US)) {
+        g_mutex_lock(&line.lock);
+        if (line.depth > 0 && terminal_is_free())
+            draw(g_get_monotonic_time() - line.allowed_at);
+        g_mutex_unlock(&line.lock);
+    }
+    return NULL;
+}
+
+void progress_allow(void)
+{
+    if (is_shown || !is_capable_terminal())
+        return;
+    is_shown = true;
+    line.allowed_at = g_get_monotonic_time();
+    /* Signals are the main thread's to handle. */
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    GThread *thread = g_thread_try_new("progress", keep_drawing, NULL, NULL);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (thread)
+        g_thread_unref(thread);
+}
+
+bool progress_begin(const char *path)
+{
+    if (!is_shown)
+        return false;
+    g_mutex_lock(&line.lock);
+    line.depth++;
+    g_strlcpy(line.name, basename(path), sizeof line.name);
+    g_mutex_unlock(&line.lock);
+    return true;
+}
+
+void progress_end(const bool *begun)
+{
+    if (!*begun)
+        return;
+    g_mutex_lock(&line.lock);
+    line.depth--;
+    g_mutex_unlock(&line.lock);
+}
+
+void progress_erase(void)
+{
+    if (!is_shown)
+        return;
+    g_mutex_lock(&line.lock);
+    if (line.is_drawn && terminal_is_free())
+        dprintf(STDERR_FILENO, ERASE_LINE);
+    line.is_drawn = false;
+    g_mutex_unlock(&line.lock);
+}
+
+void progress_count(unsigned number, unsigned total)
+{
+    g_mutex_lock(&line.lock);
+    line.number = number;
+    line.total = total;
+    g_mutex_unlock(&line.lock);
+}
+
+void progress_between_runs(unsigned done, unsigned total)
+{
+    static int64_t started_at, next_line_at;
+    int64_t now = g_get_monotonic_time();
+    if (done == 0) {
+        started_at = now;
+        next_line_at = now + QUIET_US;
+    } else if (now >= next_line_at && is_capable_terminal() && terminal_is_free()) {
+        int64_t left_us = (now - started_at) / done * (total - done);
+        move_to_empty_line();
+        dprintf(STDERR_FILENO, "onset: %u of %u runs done, about %.0f s left\n", done, total,
+                MAX((double)left_us / G_USEC_PER_SEC, 1));
+        next_line_at = now + BETWEEN_LINES_US;
+    }
+}

@@ -1,0 +1,27 @@
+/* Tells someone at a terminal that long work goes on. Work that ends within half a second shows
+ * nothing, and neither does any work when standard error is not a terminal. */
+#ifndef ONSET_PROGRESS_PROGRESS_H
+#define ONSET_PROGRESS_PROGRESS_H
+
+#include <stdbool.h>
+
+/* From now on, the calling thread's reading is shown. No program of the user's may run after it. */
+void progress_allow(void);
+
+/* Until the end of the enclosing block, which must print nothing, one line names this file. */
+#define PROGRESS_READING(path) \
+    __attribute__((cleanup(progress_end), unused)) bool progress_begun = progress_begin(path)
+bool progress_begin(const char *path);
+void progress_end(const bool *begun);
+
+/* Adds "NUMBER of TOTAL" to that line, unless the total is less than 2. */
+void progress_count(unsigned number, unsigned total);
+
+/* The line stays between files, so as not to flicker. Whatever prints calls this first. */
+void progress_erase(void);
+
+/* For the gaps between runs of a program, and before the first. The program will write next, so
+ * this prints whole lines that stay, and few of them. It needs no progress_allow. */
+void progress_between_runs(unsigned done, unsigned total);
+
+#endif
