@@ -1,4 +1,5 @@
 add_subdirectory(runtime)
+add_subdirectory(ship)
 add_subdirectory(targets)
 
 if(TARGET Onset::cli)

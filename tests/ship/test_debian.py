@@ -1,0 +1,82 @@
+"""The Debian package, unpacked into a folder and used by someone who is not root."""
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from support import EVERY_MACRO, ORDER_BUG, needs
+from test_header import EXPECTED
+from toolchain import SECONDS_TO_HANG, TestCase, build, check, new_folder, run
+
+NOBODY = 65534
+
+
+@needs("cpack", "dpkg-deb", "dpkg-shlibdeps", "file")
+class Debian(TestCase):
+    @classmethod
+    def setUpClass(cls):
+        out = new_folder()
+        os.umask(0o077)  # The package's modes must not depend on its maker's.
+        check("cpack", "-G", "DEB", "-B", out, "-D", "CPACK_DEBIAN_COMPRESSION_TYPE=gzip",
+              cwd=os.environ["ONSET_BUILD"])
+        os.umask(0o022)
+        [cls.package] = out.glob("onset_*.deb")
+        cls.root = Path(tempfile.mkdtemp(prefix="onset-deb-"))
+        cls.addClassCleanup(shutil.rmtree, cls.root)
+        check("dpkg-deb", "--extract", cls.package, cls.root)
+        cls.root.chmod(0o755)
+        cls.onset = cls.root / "usr/bin/onset"
+
+    def field(self, name):
+        return check("dpkg-deb", "--field", self.package, name).strip()
+
+    def run_unprivileged(self, *command):
+        user = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
+        return subprocess.run(command, capture_output=True, text=True, cwd="/", env={},
+                              timeout=SECONDS_TO_HANG, **user)
+
+    def test_depends_on_the_owners_of_its_libraries_and_no_others(self):
+        binaries = [self.onset, *self.root.rglob("*.so")]
+        needed = set(re.findall(r"Shared library: \[(.*)\]", check("readelf", "-d", *binaries)))
+        self.assertIn("libdw.so.1", needed)
+        provided = set()
+        for package in re.findall(r"(?:^|, )([^ ,]+)", self.field("Depends")):
+            files = check("dpkg-query", "-L", f"{package}:{self.field('Architecture')}").split()
+            libraries = needed & {Path(file).name for file in files}
+            self.assertTrue(libraries, f"nothing needs {package}")
+            provided |= libraries
+        self.assertEqual(provided, needed)
+
+    def test_version(self):
+        self.assertEqual(check(self.onset, "--version"), f"onset {self.field('Version')}\n")
+
+    def test_files_are_roots_and_readable_by_all(self):
+        for line in check("dpkg-deb", "--contents", self.package).splitlines():
+            self.assertRegex(line, r"^(drwxr-xr-x|-rw.r-.r-.|lrwxrwxrwx) root/root .* \./usr/")
+
+    def test_documents_are_where_debian_looks(self):
+        for name in ("doc/onset/copyright", "man/man1/onset-check.1.gz", "man/man3/onset.3.gz",
+                     "bash-completion/completions/onset", "zsh/vendor-completions/_onset"):
+            self.assertTrue((self.root / "usr/share" / name).is_file(), name)
+
+    def test_the_loaders_cache_is_refreshed(self):
+        self.assertIn("ldconfig", check("dpkg-deb", "--info", self.package, "postinst"))
+
+    def test_a_program_builds_against_it(self):
+        [description] = self.root.rglob("onset.pc")
+        flags = check("pkg-config", "--cflags", "--libs", description).split()
+        program = build("gcc", *EVERY_MACRO, *flags, prefix=new_folder())
+        self.assert_prints(run(program, env={"LD_LIBRARY_PATH": description.parents[1]}), EXPECTED)
+
+    def test_the_commands_need_no_privilege(self):
+        program = shutil.copy(build("g++", "-g", *ORDER_BUG), self.root)
+        self.assertNotEqual(self.run_unprivileged("/usr/bin/id", "-u").stdout, "0\n")
+        result = self.run_unprivileged(self.onset, "check", "--", program)
+        self.assertEqual(result.returncode, 1, result.stderr)
+        self.assertIn("`data_dir` is read before it is initialized", result.stderr)
+        for command in (["trace", "--all", "--"], ["scan"]):
+            result = self.run_unprivileged(self.onset, *command, program)
+            self.assertEqual(result.returncode, 0, result.stderr)
+            self.assertIn("log_path", result.stdout + result.stderr)
