@@ -61,8 +61,12 @@ class Debian(TestCase):
                      "bash-completion/completions/onset", "zsh/vendor-completions/_onset"):
             self.assertTrue((self.root / "usr/share" / name).is_file(), name)
 
-    def test_the_loaders_cache_is_refreshed(self):
-        self.assertIn("ldconfig", check("dpkg-deb", "--info", self.package, "postinst"))
+    def test_the_libraries_are_announced(self):
+        self.assertIn("ldconfig", check("dpkg-deb", "--info", self.package, "triggers"))
+        sonames = re.findall(r"soname: \[(.*)\.so\.(.*)\]",
+                             check("readelf", "-d", *self.root.rglob("lib*.so")))
+        listed = re.findall(r"(\S+) (\S+) onset ", check("dpkg-deb", "--info", self.package, "shlibs"))
+        self.assertEqual(sorted(listed), sorted(sonames))
 
     def test_a_program_builds_against_it(self):
         [description] = self.root.rglob("onset.pc")
