@@ -37,16 +37,37 @@ static void run_status_handler(int status, void *argument)
     routine_finish(running);
 }
 
+/* glibc's vector of each module's block for this thread. Its length is in the entry before it. */
+struct block_entry {
+    uintptr_t start, allocation;
+};
+
+static uintptr_t offset_in_its_block(uintptr_t object)
+{
+    const struct block_entry *entries;
+    __asm__("mov %%fs:8, %0" : "=r"(entries));
+    uintptr_t offset = UINTPTR_MAX;
+    for (size_t index = 1; index <= entries[-1].start; index++)
+        if (entries[index].start <= object && object - entries[index].start < offset)
+            offset = object - entries[index].start;
+    return offset;
+}
+
 /* NULL if it is dropped. */
 static struct record *record_registration(enum routine_kind kind, uintptr_t handler, void *argument,
                                           void *module)
 {
+    bool for_thread = kind == ROUTINE_THREAD_EXIT_HANDLER;
     struct record *record =
-        log_begin(kind, handler, (uintptr_t)argument, sizeof(struct registered));
-    if (record) {
-        ((struct registered *)record_data(record))->module = (uintptr_t)module;
-        record_commit(record, RECORD_REGISTER);
-    }
+        log_begin(kind, handler, (uintptr_t)argument,
+                  for_thread ? sizeof(struct registered_for_thread) : sizeof(struct registered));
+    if (!record)
+        return NULL;
+    ((struct registered *)record_data(record))->module = (uintptr_t)module;
+    if (for_thread)
+        ((struct registered_for_thread *)record_data(record))->offset =
+            offset_in_its_block((uintptr_t)argument);
+    record_commit(record, RECORD_REGISTER);
     return record;
 }
 

@@ -163,6 +163,12 @@ struct registered {
     uint64_t destroys; /* set by the command: the variable that is gone once it has run */
 };
 
+/* That of a ROUTINE_THREAD_EXIT_HANDLER. */
+struct registered_for_thread {
+    struct registered common;
+    uint64_t offset; /* of the argument, in the nearest block of thread-locals below it */
+};
+
 struct tls_place {
     uint64_t offset; /* of the destructor's argument, in its module's block */
     uint64_t thread_pointer;

@@ -65,6 +65,12 @@ static void end_load(const struct finder *finder, const struct event *initialize
         load->end = initializer->start;
 }
 
+static uint64_t module_of(const struct registration *registration)
+{
+    const struct registered *details = record_data(registration->record);
+    return registration->record->size >= sizeof *details ? details->module : 0;
+}
+
 /* A destructor often lies in another library than the variable that it destroys. */
 static const struct mapping *owner_of(const struct finder *finder, const struct span *span)
 {
@@ -75,6 +81,8 @@ static const struct mapping *owner_of(const struct finder *finder, const struct 
         owner = process_mapping_at(span->process, registration->record->b, place);
     if (!owner && registration && registration->during && registration->during->label)
         owner = process_mapping_at(span->process, registration->during->origin, place);
+    if (!owner && registration && span->kind == SPAN_THREAD_EXIT_HANDLER)
+        owner = process_mapping_at(span->process, module_of(registration), place);
     if (!owner)
         owner = process_mapping_at(span->process, span->address, place);
     return owner || !span->origin ? owner : process_mapping_at(span->process, span->origin, place);

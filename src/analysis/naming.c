@@ -10,6 +10,7 @@
 /* By the addresses of functions. */
 struct index {
     GHashTable *routines, *variables_by_stub;
+    unsigned shared_thread_locals;
 };
 
 struct namer {
@@ -171,6 +172,12 @@ static void index_free(void *pointer)
     g_free(index);
 }
 
+/* Each module that uses it can construct it, though only one holds it. */
+static bool is_shared_thread_local(const struct variable *variable)
+{
+    return variable->thread_local && variable->guard && variable->destructor && !variable->local;
+}
+
 static const struct index *index_of(const struct namer *namer, struct binary *binary)
 {
     struct index *index = g_hash_table_lookup(namer->indexes, binary);
@@ -178,7 +185,7 @@ static const struct index *index_of(const struct namer *namer, struct binary *bi
         return index;
     index = g_new(struct index, 1);
     *index = (struct index){g_hash_table_new(g_int64_hash, g_int64_equal),
-                            g_hash_table_new(g_int64_hash, g_int64_equal)};
+                            g_hash_table_new(g_int64_hash, g_int64_equal), 0};
     g_hash_table_insert(namer->indexes, binary, index);
     const GPtrArray *lists[] = {binary->finalizers, binary->initializers};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
@@ -191,6 +198,7 @@ static const struct index *index_of(const struct namer *namer, struct binary *bi
         struct variable *variable = binary->variables->pdata[i];
         if (variable->stub)
             g_hash_table_insert(index->variables_by_stub, &variable->stub, variable);
+        index->shared_thread_locals += is_shared_thread_local(variable);
     }
     return index;
 }
@@ -215,6 +223,27 @@ static bool is_stub(struct spot code)
            code_callee(&code.binary->code, code.address)->role == ROLE_DESTRUCTOR_STUB;
 }
 
+/* Where the module that registered a thread-local's destructor has that variable, if anywhere. */
+static struct spot thread_local_of(const struct namer *namer, const struct span *span)
+{
+    const struct record *record = span->registration->record;
+    const struct registered_for_thread *details = record_data(record);
+    if (record->size < sizeof *details || details->offset >= TLS_BASE)
+        return (struct spot){0};
+    struct spot spot = {spot_of(namer, span, details->common.module).binary,
+                        TLS_BASE + details->offset};
+    const struct extent *extent = spot.binary ? binary_extent_at(spot.binary, spot.address) : NULL;
+    if (!extent || extent->guard || extent->range.start != spot.address)
+        return (struct spot){0};
+    /* A library's shared variable may lie in another module, where the offset means another. */
+    const struct mapping *mapping =
+        process_mapping_at(span->process, details->common.module,
+                           history_place(namer->timeline->history, span->begin));
+    unsigned rivals = index_of(namer, spot.binary)->shared_thread_locals -
+                      is_shared_thread_local(extent->variable);
+    return mapping->flags & MODULE_EXECUTABLE || rivals == 0 ? spot : (struct spot){0};
+}
+
 static void name_handler(const struct namer *namer, struct event *event)
 {
     const struct span *span = event->span;
@@ -222,6 +251,8 @@ static void name_handler(const struct namer *namer, struct event *event)
     uint64_t argument = span->registration ? span->registration->record->b : 0;
     struct spot code = spot_of(namer, span, span->address);
     struct spot object = argument ? spot_of(namer, span, argument) : (struct spot){0};
+    if (argument && !object.binary && span->kind == SPAN_THREAD_EXIT_HANDLER)
+        object = thread_local_of(namer, span);
     struct variable *variable = variable_at(object);
     bool stub = !variable && is_stub(code);
     if (stub) {

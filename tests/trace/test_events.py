@@ -227,10 +227,43 @@ class Teardown(Case):
                 return per_thread.destroying;
             }"""))
         self.assertEqual((trace.status, trace.stdout), (3, "3 bye"))
-        self.assertEqual(trace.one("destructor", "Slow::~Slow()")["via"], "thread-exit-handler")
+        self.assertEqual(trace.one("destructor", "per_thread")["via"], "thread-exit-handler")
         self.assertEqual(trace.one("destructor", "with_status(int, void*)")["via"], "exit-handler")
         self.assert_slept(trace.one("destructor", "main::several")["self_ns"], 2)
         self.assertEqual(trace.one("destructor", "text")["module"], str(self.folder / "program"))
+
+    def test_a_thread_locals_destructor_is_named_after_it(self):
+        self.library("#include <string>\nnamespace lib { thread_local std::string first, second; }"
+                     'extern "C" int use() { return lib::second.size(); }', "libuse.so")
+        source = """
+            thread_local Slow first(0, 1), second(0, 2);
+            void *work(void *) { thread_local Slow own(0, 0); return (void *)own.destroying; }
+            int main(int count, char **words) {
+                pthread_t thread;
+                pthread_create(&thread, NULL, work, NULL), pthread_join(thread, NULL);
+                if (count > 1)
+                    ((int (*)())dlsym(dlopen(words[1], RTLD_NOW), "use"))();
+                return first.destroying - 1;
+            }"""
+        own = [(name, "program") for name in ("work(void*)::own", "second", "first")]
+        plugged = [(name, "libuse.so") for name in ("lib::second", "lib::first")]
+        for compiler, flags, words in (("g++", "-O2", ["./libuse.so"]), ("g++", "-O2 -static", []),
+                                       ("clang++", "-O0", ["./libuse.so"])):
+            with self.subTest(compiler=compiler, flags=flags):
+                trace = self.trace(self.program(source, flags, compiler), *words)
+                expected = own + plugged if words else own
+                self.assertEqual([(event["name"], Path(event["module"]).name) for event in trace.events
+                                  if event.get("via") == "thread-exit-handler"], expected)
+
+    def test_a_thread_local_that_lies_in_another_module_gets_no_wrong_name(self):
+        shared = "inline thread_local Slow shared(0, 0);"
+        library = self.library("Slow &other() { thread_local Slow unused(0, 0); return unused; }" +
+                               shared + "long use() { return shared.destroying; }", "libuse.so", "",
+                               "clang++")
+        trace = self.trace(self.program(
+            shared + "long use(); int main() { return use() + shared.destroying; }", library, "clang++"))
+        (name,) = [event["name"] for event in trace.events if event.get("via") == "thread-exit-handler"]
+        self.assertIn(name, ("shared", "Slow::~Slow()"))
 
     def test_a_plugin_that_is_gone_by_the_end(self):
         self.library("Slow plugged(0, 0);", "plugin.so")

@@ -5,22 +5,6 @@
 /* Each costs a round trip, and the threads of a pool all end alike. */
 enum { MAX_REQUESTS = 200 };
 
-/* glibc's vector of each module's block for this thread. Its length is in the entry before it. */
-struct block_entry {
-    uintptr_t start, allocation;
-};
-
-static uintptr_t offset_in_its_block(uintptr_t object)
-{
-    const struct block_entry *entries;
-    __asm__("mov %%fs:8, %0" : "=r"(entries));
-    uintptr_t offset = UINTPTR_MAX;
-    for (size_t index = 1; index <= entries[-1].start; index++)
-        if (entries[index].start <= object && object - entries[index].start < offset)
-            offset = object - entries[index].start;
-    return offset;
-}
-
 void thread_locals_destroyed(const struct record *registration)
 {
     static unsigned requests;
@@ -31,7 +15,8 @@ void thread_locals_destroyed(const struct record *registration)
     if (count > MAX_REQUESTS && SYSTEM_CALL(gettid) != SYSTEM_CALL(getpid))
         return;
 
-    struct tls_place place = {offset_in_its_block(registration->b), 0};
+    const struct registered_for_thread *details = record_data(registration);
+    struct tls_place place = {details->offset, 0};
     __asm__("mov %%fs:0, %0" : "=r"(place.thread_pointer));
     struct record *request = log_begin(0, log_place_of(registration), 0, sizeof place);
     if (!request)
