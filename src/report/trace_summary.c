@@ -50,11 +50,9 @@ static void print_title(const struct sheet *sheet, const char *time, bool faults
     console_end_line(sheet->console);
 }
 
-static void print_libraries(const struct sheet *sheet, const struct life *life)
+static void print_libraries(const struct sheet *sheet, const GArray *libraries, unsigned shown)
 {
     const struct console *console = sheet->console;
-    g_autoptr(GArray) libraries = rank_libraries(life);
-    unsigned shown = MIN(libraries->len, sheet->libraries);
     console_end_line(console);
     print_title(sheet, "at exit", true, "Libraries", shown, libraries->len);
     for (unsigned i = 0; i < shown; i++) {
@@ -126,6 +124,48 @@ static void print_row(const struct sheet *sheet, const struct event *event, uint
         print_waits(sheet, event->waits);
 }
 
+static unsigned lines_of(const struct event *event)
+{
+    return event->waits ? 2 : 1;
+}
+
+/* 0 if each ranking has only one. */
+static unsigned cheapest_spare_row(const GPtrArray *rows)
+{
+    struct event **events = (struct event **)rows->pdata;
+    unsigned cheapest = 0;
+    for (unsigned i = 1; i < rows->len; i++)
+        if (events[i]->kind == events[i - 1]->kind &&
+            (cheapest == 0 || events[i]->cost.self <= events[cheapest]->cost.self))
+            cheapest = i;
+    return cheapest;
+}
+
+/* Drops the cheapest rows until the page fits. Returns how many libraries are left to show. */
+static unsigned fit_rows(const struct sheet *sheet, const struct life *life, GPtrArray *rows,
+                         const GArray *libraries)
+{
+    enum { GAP_AND_TITLE = 2 };
+    struct event **events = (struct event **)rows->pdata;
+    unsigned shown = MIN(libraries->len, sheet->libraries);
+    unsigned needed = lines_around_rankings(sheet, life) + GAP_AND_TITLE + shown;
+    for (unsigned i = 0; i < rows->len; i++)
+        needed += lines_of(events[i]) + (i == 0 || events[i]->kind != events[i - 1]->kind);
+    while (sheet->lines > 0 && needed > sheet->lines) {
+        unsigned row = cheapest_spare_row(rows);
+        uint64_t last_library = g_array_index(libraries, struct library, shown - 1).time;
+        if (shown > 1 && (row == 0 || last_library <= events[row]->cost.self)) {
+            shown--;
+            needed--;
+        } else if (row > 0) {
+            needed -= lines_of(g_ptr_array_remove_index(rows, row));
+        } else {
+            break;
+        }
+    }
+    return shown;
+}
+
 void print_rankings(const struct sheet *sheet, const struct life *life)
 {
     static const char *const titles[] = {"Initializers", "First uses", "Destructors"};
@@ -141,6 +181,9 @@ void print_rankings(const struct sheet *sheet, const struct life *life)
         return;
     }
     name_events(sheet->timeline, rows, NAMING_BRIEF);
+    g_autoptr(GArray) libraries = rank_libraries(life);
+    print_libraries(sheet, libraries, fit_rows(sheet, life, rows, libraries));
+
     unsigned shown[EVENT_KINDS] = {0};
     for (unsigned i = 0; i < rows->len; i++) {
         const struct event *event = rows->pdata[i];
@@ -148,7 +191,6 @@ void print_rankings(const struct sheet *sheet, const struct life *life)
         shown[event->kind]++;
     }
 
-    print_libraries(sheet, life);
     for (unsigned i = 0; i < rows->len; i++) {
         const struct event *event = rows->pdata[i];
         if (i == 0 || event->kind != ((const struct event *)rows->pdata[i - 1])->kind)

@@ -123,6 +123,17 @@ static void print_unfinished(const struct sheet *sheet, const struct life *life)
     }
 }
 
+unsigned lines_around_rankings(const struct sheet *sheet, const struct life *life)
+{
+    enum { HEADING_AND_HINT = 2 };
+    g_autoptr(GPtrArray) unfinished = unfinished_of(life);
+    unsigned lines = HEADING_AND_HINT + MIN(unfinished->len, MAX_UNFINISHED + 1U) +
+                     MIN(sheet->timeline->notes->len, (unsigned)MAX_NOTES);
+    for (enum phase phase = 0; phase <= life->last_phase; phase++)
+        lines += life->phases[phase] > 0;
+    return lines;
+}
+
 static void print_life(const struct sheet *sheet, const struct life *life, bool all)
 {
     print_heading(sheet, life);
@@ -186,16 +197,22 @@ static void print_lives(const struct sheet *sheet, unsigned max_pages)
     g_autoptr(GArray) ranking = rank_lives(sheet->timeline);
     g_autoptr(GHashTable) shown = g_hash_table_new(g_str_hash, g_str_equal);
     print_life_table(sheet, ranking);
+    g_autoptr(GPtrArray) pages = g_ptr_array_new();
     uint64_t most = g_array_index(ranking, struct ranked_life, 0).own_time;
-    for (unsigned i = 0, pages = 0; i < ranking->len && pages < max_pages; i++) {
+    for (unsigned i = 0; i < ranking->len && pages->len < max_pages; i++) {
         const struct ranked_life *row = &g_array_index(ranking, struct ranked_life, i);
         const char *executable = row->life->executable;
         bool is_new = row->life->process->parent || g_hash_table_add(shown, (char *)executable);
-        if (row->cut_short || (is_new && row->own_time >= most / NEGLIGIBLE)) {
-            console_end_line(sheet->console);
-            print_life(sheet, row->life, false);
-            pages++;
-        }
+        if (row->cut_short || (is_new && row->own_time >= most / NEGLIGIBLE))
+            g_ptr_array_add(pages, (struct life *)row->life);
+    }
+    /* A lone page shares its screen with the table, the table's title and a gap. */
+    struct sheet page = *sheet;
+    if (pages->len == 1 && page.lines > 0)
+        page.lines -= MIN(ranking->len, sheet->initializers) + 2;
+    for (unsigned i = 0; i < pages->len; i++) {
+        console_end_line(sheet->console);
+        print_life(&page, pages->pdata[i], false);
     }
 }
 
@@ -231,8 +248,9 @@ static void print_budget(const struct sheet *sheet, uint64_t budget)
 }
 
 static struct sheet sheet_for(const struct console *console, struct timeline *timeline,
-                              unsigned top)
+                              const struct trace_view *view)
 {
+    unsigned top = view->top;
     struct winsize screen = {0};
     ioctl(fileno(console->stream), TIOCGWINSZ, &screen);
     /* A taller screen is shared among the four rankings. */
@@ -245,6 +263,7 @@ static struct sheet sheet_for(const struct console *console, struct timeline *ti
         .libraries = top ? top : 3 + extra,
         .initializers = top ? top : 5 + extra,
         .others = top ? top : 2 + extra,
+        .lines = top ? 0 : MAX(screen.ws_row, (unsigned)SHORT_SCREEN) - (view->budget > 0),
         .unicode = g_get_charset(NULL),
     };
 }
@@ -252,7 +271,7 @@ static struct sheet sheet_for(const struct console *console, struct timeline *ti
 void trace_print(const struct console *console, struct timeline *timeline,
                  const struct trace_view *view)
 {
-    struct sheet sheet = sheet_for(console, timeline, view->top);
+    struct sheet sheet = sheet_for(console, timeline, view);
     if (view->all || timeline->lives->len == 1) {
         for (unsigned i = 0; i < timeline->lives->len; i++) {
             if (i > 0)

@@ -10,6 +10,7 @@ struct sheet {
     struct timeline *timeline;
     unsigned columns;
     unsigned libraries, initializers, others; /* the rows of each ranking */
+    unsigned lines; /* what one process's page may fill, or 0 for no limit */
     bool unicode;
 };
 
@@ -20,6 +21,8 @@ void print_bar(const struct sheet *sheet, uint64_t part, uint64_t whole);
 /* Cuts the middle out of text that is wider than `room`. Returns the width that is left. */
 unsigned print_fitted(const struct sheet *sheet, enum style style, const char *text, unsigned room);
 
+/* The lines of a page that are not rankings. Naming events can add to them. */
+unsigned lines_around_rankings(const struct sheet *sheet, const struct life *life);
 void print_rankings(const struct sheet *sheet, const struct life *life);
 void print_event_list(const struct sheet *sheet, const struct life *life);
 

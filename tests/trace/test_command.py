@@ -22,6 +22,21 @@ class Reports(Case):
         for phase in ("loading and relocating", "initializers", "main", "exit"):
             self.assertRegex("\n".join(lines[1:5]), f"%  {phase}")
 
+    def test_waits_a_wrapper_and_a_budget_share_the_screen(self):
+        program = self.program(MANY.replace("int main() {}", """
+            void *use(void *) { static Slow stuck(60000, 0); return NULL; }
+            int main() {
+                pthread_t thread;
+                for (int i = 0; i < 2; i++)
+                    pthread_create(&thread, NULL, use, NULL), pause_ms(100);
+            }"""))
+        for command in ([program], ["sh", "-c", f"exec {program}"]):
+            with self.subTest(command=command):
+                text = self.onset("--budget", "100s", "--", *command).stderr
+                self.assertLessEqual(len(text.splitlines()), 24, text)
+                for words in ("program.cpp: slowest", "Still running", "Destructors", "budget"):
+                    self.assertIn(words, text)
+
     def test_bars_are_ascii_in_the_c_locale(self):
         text = self.onset(self.program(MANY), env={"LC_ALL": "C"}).stderr
         self.assertTrue(text.isascii() and "#" * 10 in text, text)
