@@ -310,6 +310,10 @@ static bool run_to_end(struct launcher *launcher, GError **error)
     history_close(run->history);
     if (run->history->processes->len > 0)
         return true;
+    if (WIFSIGNALED(run->status))
+        return fail_with(error, EXIT_ONSET_FAILED,
+                         "%s was killed by signal %d (%s) before the agent started in it", name,
+                         WTERMSIG(run->status), g_strsignal(WTERMSIG(run->status)));
     return fail_with(error, EXIT_ONSET_FAILED,
                      "%s ran, but the agent did not start in it: it needs Linux 4.14, /proc, and "
                      "room to map %" G_GUINT64_FORMAT " MB",

@@ -126,6 +126,10 @@ class Obstacles(Case):
             file.write(struct.pack("<H", 183))
         self.assert_refused(program, "only x86-64")
 
+    def test_a_crash_before_the_agent_starts(self):
+        library = self.library("int value;", "library.so")
+        self.assert_refused(library, "was killed by signal")
+
     def test_a_loader_without_auditing(self):
         program = self.program('int main(void) { puts("ran"); }', compiler="musl-gcc")
         self.assert_refused(program, "no auditing")
