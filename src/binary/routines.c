@@ -207,14 +207,24 @@ static bool is_walked(const struct image *image, const struct table *legacy)
     return section && image_integer(image, section->range.start, 4) == UINT32_MAX;
 }
 
+/* A static program has no tags, and its C library calls the two sections itself. */
+static uint64_t single_routine(const struct image *image, int64_t tag)
+{
+    if (!image_is_x86_64(image) || image_is_object(image) || image_dynamic(image, DT_STRTAB))
+        return image_dynamic(image, tag);
+    const struct section *section = image_section_named(image, tag == DT_INIT ? ".init" : ".fini");
+    return section ? section->range.start : 0;
+}
+
 /* Appends DT_INIT and the two tables, or their counterparts, in the order of construction. */
 static bool read_phase(struct binary *binary, int64_t tag, const struct table *array,
                        const struct table *legacy, GPtrArray *list, GError **error)
 {
     const struct image *image = binary->image;
-    if (image_dynamic(image, tag))
-        g_ptr_array_add(list, routine_new(binary, image_dynamic(image, tag),
-                                          tag == DT_INIT ? "DT_INIT" : "DT_FINI", NO_PRIORITY));
+    uint64_t single = single_routine(image, tag);
+    if (single)
+        g_ptr_array_add(
+            list, routine_new(binary, single, tag == DT_INIT ? "DT_INIT" : "DT_FINI", NO_PRIORITY));
     bool walked = !image_is_object(image) && is_walked(image, legacy);
     if (!read_table(binary, walked ? legacy : array, list, error))
         return false;

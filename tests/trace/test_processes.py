@@ -1,5 +1,6 @@
 """Forks, execs, wrappers and test runners, and programs that cannot be followed."""
 
+import json
 import os
 import shutil
 import signal
@@ -7,7 +8,7 @@ import struct
 import sys
 import unittest
 
-from tracing import Case
+from tracing import ONSET, Case
 
 
 class Children(Case):
@@ -134,6 +135,14 @@ class Obstacles(Case):
         program = self.program('int main(void) { puts("ran"); }', compiler="musl-gcc")
         self.assert_refused(program, "no auditing")
         self.assert_noted_as_a_child(program, "no auditing")
+
+    def test_a_static_program_runs_the_initializers_that_scan_lists(self):
+        program = self.program("Slow global(0, 0); int main() {}", "-static")
+        (scanned,) = json.loads(self.run_plain(ONSET, "scan", "--json", "-", program).stdout)["files"]
+        trace = self.trace(program)
+        self.assertEqual([event["name"] for event in trace.events if event["kind"] == "initializer"],
+                         [routine["name"] for routine in scanned["initializers"]])
+        self.assertTrue(trace.one("initializer", "_init")["toolchain"])
 
     def test_static_with_musl(self):
         trace = self.trace(self.program("""
