@@ -1,6 +1,6 @@
 """Every `c`, `cpp` and `cmake` block of README.md and docs/ is built against an install.
 
-- A block with `int main` is a program, which must run and succeed. With a first line
+- A block that defines `main` is a program, which must run and succeed. With a first line
   `// onset check: KIND VARIABLE` or `// onset check: clean`, that is what `onset check` must say.
   Lines `// file: NAME` split it into files, in link order.
 - Another C or C++ block must compile after <onset/onset.h>.
@@ -79,7 +79,7 @@ def verify(snippet):
     assert snippet.language in (*COMPILERS, "cmake"), f"unknown language {snippet.language}"
     if snippet.language == "cmake":
         verify_cmake(snippet.code)
-    elif re.search(r"\bint main\b", snippet.code):
+    elif re.search(r"\bint main\(.*\)\s*\{", snippet.code):
         verify_program(snippet.language, snippet.code)
     else:
         verify_fragment(snippet.language, snippet.code)
