@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 static volatile sig_atomic_t alarms;
+static stack_t stack = {nullptr, 0, 8192};
 
 static void on_signal(int)
 {
@@ -12,7 +13,7 @@ static void on_signal(int)
 
 static int ring()
 {
-    stack_t stack = {std::malloc(8192), 0, 8192};
+    stack.ss_sp = std::malloc(stack.ss_size);
     struct sigaction action = {};
     action.sa_handler = on_signal;
     action.sa_flags = SA_ONSTACK;
