@@ -9,7 +9,7 @@
 
 /* By the addresses of functions. */
 struct index {
-    GHashTable *routines, *variables_by_stub;
+    GHashTable *routines;
     unsigned shared_thread_locals;
 };
 
@@ -168,7 +168,6 @@ static void index_free(void *pointer)
 {
     struct index *index = pointer;
     g_hash_table_unref(index->routines);
-    g_hash_table_unref(index->variables_by_stub);
     g_free(index);
 }
 
@@ -184,8 +183,7 @@ static const struct index *index_of(const struct namer *namer, struct binary *bi
     if (index)
         return index;
     index = g_new(struct index, 1);
-    *index = (struct index){g_hash_table_new(g_int64_hash, g_int64_equal),
-                            g_hash_table_new(g_int64_hash, g_int64_equal), 0};
+    *index = (struct index){g_hash_table_new(g_int64_hash, g_int64_equal), 0};
     g_hash_table_insert(namer->indexes, binary, index);
     const GPtrArray *lists[] = {binary->finalizers, binary->initializers};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
@@ -194,12 +192,8 @@ static const struct index *index_of(const struct namer *namer, struct binary *bi
             g_hash_table_insert(index->routines, &routine->address, routine);
         }
     }
-    for (unsigned i = 0; i < binary->variables->len; i++) {
-        struct variable *variable = binary->variables->pdata[i];
-        if (variable->stub)
-            g_hash_table_insert(index->variables_by_stub, &variable->stub, variable);
-        index->shared_thread_locals += is_shared_thread_local(variable);
-    }
+    for (unsigned i = 0; i < binary->variables->len; i++)
+        index->shared_thread_locals += is_shared_thread_local(binary->variables->pdata[i]);
     return index;
 }
 
@@ -256,8 +250,7 @@ static void name_handler(const struct namer *namer, struct event *event)
     struct variable *variable = variable_at(object);
     bool stub = !variable && is_stub(code);
     if (stub) {
-        variable =
-            g_hash_table_lookup(index_of(namer, code.binary)->variables_by_stub, &code.address);
+        variable = binary_variable_by_stub(code.binary, code.address);
         object = code;
     } else if (!variable && function_at(namer, object)) {
         code = object; /* musl's atexit passes the handler to one of its own */

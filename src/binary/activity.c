@@ -158,15 +158,16 @@ static void observe_registration(struct collector *collector, const struct effec
                                       : NULL;
     struct variable *variable = extent ? extent->variable : NULL;
     bool stub = function && function->role == ROLE_DESTRUCTOR_STUB;
-    if (!variable && stub && (variable = destroyed_by(collector, function)))
-        variable->stub = function->address;
+    if (!variable && stub)
+        variable = destroyed_by(collector, function);
 
     bool seen = !g_hash_table_add(collector->seen_registrations, address_key(effect->site));
     if (!variable && seen)
         return;
     if (variable) {
         struct touch *touch = touch_for(collector, variable);
-        variable->destructor_stub = stub ? function->address : variable->destructor_stub;
+        if (stub)
+            variable->stub = function->address;
         if (touch->registered_at)
             return;
         /* A class without members has nothing to store, but its constructor can still do work. */

@@ -122,6 +122,7 @@ void binary_free(struct binary *binary)
     g_ptr_array_unref(binary->finalizers);
     g_ptr_array_unref(binary->variables);
     g_array_unref(binary->extents);
+    g_clear_pointer(&binary->variables_by_stub, g_hash_table_unref);
     g_string_chunk_free(binary->strings);
     g_free(binary->build_id);
     g_free(binary->debug_path);
@@ -134,6 +135,21 @@ const struct extent *binary_extent_at(const struct binary *binary, uint64_t addr
     const struct extent *extents = (const struct extent *)binary->extents->data;
     size_t count = count_up_to(extents, binary->extents->len, sizeof *extents, address);
     return count && range_contains(extents[count - 1].range, address) ? &extents[count - 1] : NULL;
+}
+
+struct variable *binary_variable_by_stub(struct binary *binary, uint64_t address)
+{
+    if (!binary->examined)
+        return NULL;
+    if (!binary->variables_by_stub) {
+        binary->variables_by_stub = g_hash_table_new(g_int64_hash, g_int64_equal);
+        for (unsigned i = 0; i < binary->variables->len; i++) {
+            struct variable *variable = binary->variables->pdata[i];
+            if (variable->stub)
+                g_hash_table_insert(binary->variables_by_stub, &variable->stub, variable);
+        }
+    }
+    return g_hash_table_lookup(binary->variables_by_stub, &address);
 }
 
 const char *binary_function_name(struct binary *binary, uint64_t address)

@@ -30,7 +30,6 @@ struct variable {
     uint64_t guard;                /* its address, or 0 */
     uint64_t site;                 /* an instruction that initializes it, or 0 */
     uint64_t stub;                 /* the function without arguments that destroys it, or 0 */
-    uint64_t destructor_stub;      /* a function that destroys it and takes no argument, or 0 */
     struct routine *initializer;
     const char *macro; /* the Onset macro that made it, or NULL */
     enum scope scope;
@@ -97,6 +96,7 @@ struct binary {
     struct code code;
     struct debug_info *debug; /* NULL without DWARF */
     GStringChunk *strings;
+    GHashTable *variables_by_stub; /* NULL until asked */
 };
 
 struct binary_options {
@@ -113,6 +113,8 @@ void binary_examine(struct binary *binary);
 
 /* The storage around `address`, or NULL. */
 const struct extent *binary_extent_at(const struct binary *binary, uint64_t address);
+/* The variable that the stub at `address` destroys, or NULL. */
+struct variable *binary_variable_by_stub(struct binary *binary, uint64_t address);
 /* The demangled name of the function around `address`, or NULL. */
 const char *binary_function_name(struct binary *binary, uint64_t address);
 

@@ -22,7 +22,6 @@ void module_facts_free(void *pointer)
     g_clear_pointer(&facts->bare_guards, g_array_unref);
     g_clear_pointer(&facts->sites, g_array_unref);
     g_clear_pointer(&facts->pointed_to, g_hash_table_unref);
-    g_clear_pointer(&facts->by_stub, g_hash_table_unref);
     g_clear_pointer(&facts->functions, g_hash_table_unref);
     g_clear_pointer(&facts->initializers, g_hash_table_unref);
     g_clear_pointer(&facts->by_symbol, g_hash_table_unref);
@@ -209,21 +208,6 @@ const char *unit_path_of_statement(struct binary *binary, uint64_t address)
 {
     struct unit *unit = statement_at(binary->debug, &binary->code, address).unit;
     return unit && !unit_is_merged(unit) ? dwarf_diename(&unit->contents) : NULL;
-}
-
-struct variable *variable_by_stub(struct checker *checker, struct model *model, uint64_t address)
-{
-    struct module_facts *facts = module_facts(checker, model);
-    if (!facts->by_stub) {
-        facts->by_stub = g_hash_table_new(NULL, NULL);
-        for (unsigned i = 0; i < model->binary->variables->len; i++) {
-            struct variable *variable = model->binary->variables->pdata[i];
-            if (variable->destructor_stub)
-                g_hash_table_insert(facts->by_stub, GSIZE_TO_POINTER(variable->destructor_stub),
-                                    variable);
-        }
-    }
-    return g_hash_table_lookup(facts->by_stub, GSIZE_TO_POINTER(address));
 }
 
 const struct symbol *function_by_symbol(struct checker *checker, struct model *model,

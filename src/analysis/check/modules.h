@@ -8,7 +8,6 @@ struct module_facts {
     GArray *bare_guards;      /* of struct bare_guard; NULL until asked */
     GHashTable *pointed_to;   /* the variables that constant data points to; NULL until asked */
     GHashTable *by_symbol;    /* its variables; NULL until asked */
-    GHashTable *by_stub;      /* its variables; NULL until asked */
     GHashTable *functions;    /* its exported ones, by symbol; NULL until asked */
     GHashTable *initializers; /* by address; NULL until asked */
     GArray *sites;            /* of struct site, by address; NULL until asked */
@@ -42,9 +41,6 @@ struct variable *variable_at_statement(struct checker *checker, struct model *mo
 
 /* The main source file of the unit that such an instruction was compiled from, or NULL. */
 const char *unit_path_of_statement(struct binary *binary, uint64_t address);
-
-/* The variable that the function at `address` destroys, or NULL. */
-struct variable *variable_by_stub(struct checker *checker, struct model *model, uint64_t address);
 
 /* NULL if the module exports none of that name. */
 const struct symbol *function_by_symbol(struct checker *checker, struct model *model,

@@ -28,7 +28,7 @@ static struct subject destroyed_by_stub(struct scene *scene, const struct record
         process_mapping_at(scene->process, record->a, scene_place(scene, record));
     struct variable *variable =
         mapping_binary(mapping)
-            ? variable_by_stub(scene->checker, mapping->model, record->a - mapping->bias)
+            ? binary_variable_by_stub(mapping_binary(mapping), record->a - mapping->bias)
             : NULL;
     if (!variable)
         return (struct subject){0};

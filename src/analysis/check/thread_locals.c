@@ -21,7 +21,7 @@ struct subject thread_local_destroyed(struct scene *scene, const struct record *
     /* An array's destructor gets no address. The executable's block ends at the thread pointer. */
     struct variable *array =
         !record->b && mapping->flags & MODULE_EXECUTABLE
-            ? variable_by_stub(scene->checker, mapping->model, record->a - mapping->bias)
+            ? binary_variable_by_stub(mapping_binary(mapping), record->a - mapping->bias)
             : NULL;
     if (array) {
         uint64_t start =
