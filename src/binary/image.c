@@ -124,6 +124,9 @@ static bool read_sections(struct image *image, GError **error)
         section->handle = elf_getscn(image->elf, i);
         if (!gelf_getshdr(section->handle, &section->header))
             return fail(error, "corrupt header of section %zu", i);
+        /* The first header describes no section, and tools that edit files scribble on it. */
+        if (i == 0)
+            section->header = (GElf_Shdr){.sh_type = SHT_NULL};
         section->name = i == 0 ? "" : elf_strptr(image->elf, names, header->sh_name);
         if (!section->name)
             return fail(error, "corrupt name of section %zu", i);

@@ -53,6 +53,15 @@ class BadInput(Case):
                 self.assertEqual([file["path"] for file in report["files"]], [str(good)])
                 self.assertEqual(len(report["errors"]), 1)
 
+    def test_the_unused_first_section_header_may_hold_anything(self):
+        good = self.build({"a.cpp": "int f(); int x = f(); int f() { return 1; } int main() {}"})
+        elf = bytearray(good.read_bytes())
+        first = int.from_bytes(elf[40:48], "little")
+        elf[first:first + 64] = b"\x06\0\0\0" * 16
+        reports = [json.loads(onset("scan", "--json", "-", path).stdout)["files"][0]
+                   for path in (good, self.write("edited", bytes(elf)))]
+        self.assertEqual(reports[0]["variables"], reports[1]["variables"])
+
     def test_the_fuzzers_accept_a_damaged_corpus(self):
         rng = random.Random(1)
         for variable, seeds in zip(("ONSET_FUZZ_READER", "ONSET_FUZZ_BASELINE"),
