@@ -62,7 +62,7 @@ static void hook_tables(struct module *module, const struct file *file)
     }
 }
 
-/* Returns the program's own entry point. */
+/* Returns where the kernel would have begun. */
 uintptr_t static_program_start(uintptr_t *stack)
 {
     relocate_agent();
@@ -81,5 +81,11 @@ uintptr_t static_program_start(uintptr_t *stack)
         agent_add_module(module, "");
     }
     file_close(&file);
-    return entry;
+
+    /* A program without libraries may still have a loader, which must not bring a second agent. */
+    uintptr_t loader = environment_auxiliary(AT_BASE);
+    if (!loader)
+        return entry;
+    environment_hide();
+    return loader + ((const Elf64_Ehdr *)loader)->e_entry;
 }

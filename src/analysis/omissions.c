@@ -27,7 +27,7 @@ static void note_mapping(struct notes *notes, const struct mapping *mapping)
     if (mapping->flags & MODULE_HIDDEN_HANDLERS)
         note(notes,
              "%s: its C library has no symbols to hook, so first uses and exit handlers are not "
-             "seen, and the agent's variables stay in its environment; use an unstripped build",
+             "seen, and it may keep the agent's environment variables; use an unstripped build",
              name);
     else if (mapping->flags & MODULE_HIDDEN_GUARDS)
         note(notes,

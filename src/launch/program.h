@@ -8,7 +8,7 @@
 
 struct program {
     char *obstacle;      /* why it cannot be followed, or NULL */
-    bool is_static;      /* it loads no agent, so one must be injected */
+    bool is_static;      /* it loads no library, so the agent must be injected */
     uint64_t static_tls; /* what its libraries take of each thread's block */
 };
 

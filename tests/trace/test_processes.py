@@ -144,6 +144,16 @@ class Obstacles(Case):
                          [routine["name"] for routine in scanned["initializers"]])
         self.assertTrue(trace.one("initializer", "_init")["toolchain"])
 
+    def test_a_program_that_has_a_loader_but_no_library_runs(self):
+        program = self.program("""
+            static __thread volatile long status = 7;
+            static volatile long *find(void) { return &status; }
+            static volatile long *(*volatile finder)(void) = find;
+            void _start(void) { __asm__ volatile("syscall" : : "a"(231), "D"(*finder())); }""",
+            "-nostdlib -pie", "gcc")
+        self.assertEqual(self.trace(program).status, 7)
+        self.assertEqual(self.trace("sh", "-c", f"{program}; echo $?").stdout, "7\n")
+
     def test_static_with_musl(self):
         trace = self.trace(self.program("""
             static void bye(void) { puts("bye"); }
