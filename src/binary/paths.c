@@ -6,6 +6,7 @@
 struct walk {
     struct binary *binary;
     const struct variable *variable;
+    bool start_only;
     bool begun, used, avoided;
 };
 
@@ -25,7 +26,9 @@ static void observe(const struct effect *effect, void *context)
     /* Both arms of a conditional come before its first use, after which a store is an update. */
     walk->begun |= effect->site == walk->variable->site;
     walk->used |= walk->begun && is_accessed && effect->kind == EFFECT_LOAD && !*effect->mark;
-    if (!walk->used && (is_passed || (is_accessed && effect->kind == EFFECT_STORE)))
+    bool is_stored = is_accessed && effect->kind == EFFECT_STORE &&
+                     (!walk->start_only || effect->place.start == walk->variable->range.start);
+    if (!walk->used && (is_passed || is_stored))
         *effect->mark = 1;
     /* A jump to a part that the compiler split off may well come back. */
     bool is_part = is_call && effect->callee && effect->callee->name &&
@@ -34,13 +37,13 @@ static void observe(const struct effect *effect, void *context)
         walk->avoided |= !*effect->mark;
 }
 
-bool paths_can_avoid(struct binary *binary, const struct variable *variable)
+bool paths_can_avoid(struct binary *binary, const struct variable *variable, bool start_only)
 {
     /* Nothing is inlined into the parts that an unoptimized initializer calls. */
     struct range function = code_function_at(&binary->code, variable->site);
     if (function.start != variable->initializer->address)
         return false;
-    struct walk walk = {.binary = binary, .variable = variable};
+    struct walk walk = {.binary = binary, .variable = variable, .start_only = start_only};
     flow_run(&binary->code, function, NULL, observe, &walk);
     return walk.avoided;
 }

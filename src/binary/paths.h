@@ -5,8 +5,9 @@
 #include "binary/binary.h"
 
 /* True if the initializer can return without having touched it: it is then more likely to hold an
- * inlined function that builds something on demand. This interprets the whole function. */
-bool paths_can_avoid(struct binary *binary, const struct variable *variable);
+ * inlined function that builds something on demand. With `start_only`, only a touch of its first
+ * byte counts. This interprets the whole function. */
+bool paths_can_avoid(struct binary *binary, const struct variable *variable, bool start_only);
 
 /* Whether the function does nothing outside its own frame. */
 bool paths_do_nothing(const struct binary *binary, uint64_t entry);

@@ -43,6 +43,9 @@ class Cases(unittest.TestCase):
             (name, compiler) for index, name in enumerate(cases.names("clean"))
             for compiler in (weaker if FULL else [weaker[index % len(weaker)]])])
 
+    def test_a_patched_table_needs_no_debug_information(self):
+        self.assert_all_right([("table-patched-at-start", f"{cxx} -O2") for cxx in ("g++", "clang++")])
+
 
 class Generated(unittest.TestCase):
     def test_findings_equal_the_truth(self):

@@ -91,11 +91,12 @@ bool object_is_surely_initialized(const struct object *object)
             VERDICT_CONFIRMED)
             return true;
     }
-    /* A routine that plainly assigns to other variables has setters inlined in it. */
-    bool is_scalar = variable->range.size <= sizeof(uint64_t);
-    if (!binary->debug && is_scalar && variable->initializer->assigns->len > 0)
+    /* A routine that plainly assigns to other variables has setters inlined in it. These store to a
+     * scalar as a definition does, but to a table only here and there. */
+    bool has_setters = !binary->debug && variable->initializer->assigns->len > 0;
+    if (has_setters && variable->range.size <= sizeof(uint64_t))
         return false;
-    return !paths_can_avoid(binary, variable);
+    return !paths_can_avoid(binary, variable, has_setters);
 }
 
 static void add_variables(struct planner *planner, struct mapping *mapping,

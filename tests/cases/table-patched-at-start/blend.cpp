@@ -11,11 +11,15 @@ static int fast(int value)
 }
 
 int (*blenders[4])(int) = {plain};
+int (*scalers[4])(int);
+int (*filler)(int) = plain;
 
 static struct Patcher {
     Patcher()
     {
         blenders[2] = std::getenv("DEMO_PLAIN") ? plain : fast;
         blenders[3] = std::getenv("DEMO_SAFE") ? plain : fast;
+        scalers[2] = fast;
+        filler = fast;
     }
 } patcher;

@@ -1,8 +1,9 @@
 #include <cstdio>
 
 extern int (*blenders[4])(int);
+extern int (*scalers[4])(int);
 
-static int first = blenders[0](7);
+static int first = scalers[2] ? scalers[2](7) : blenders[0](7);
 
 int main()
 {
