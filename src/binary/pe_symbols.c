@@ -176,6 +176,15 @@ static void place(struct symbols *symbols, const struct reader *reader, struct s
                         &symbol, 1);
 }
 
+/* Of an initializer in a library whose locals were discarded, only its section's name is left. */
+static struct symbol named_by_section(struct symbol symbol)
+{
+    static const char prefix[] = ".text.startup.";
+    if (g_str_has_prefix(symbol.name, prefix) && symbol.range.size > 0)
+        symbol.name += strlen(prefix);
+    return symbol;
+}
+
 void pe_symbols_read(struct symbols *symbols, const struct image *image)
 {
     g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct symbol));
@@ -187,7 +196,7 @@ void pe_symbols_read(struct symbols *symbols, const struct image *image)
             symbol.name = g_string_chunk_insert(image->pe->names, symbol.name);
         /* `strip -x` leaves a table, but nothing local in it. */
         symbols->complete |= symbol.local && symbol.name[0] != '.';
-        add(&reader, symbol);
+        add(&reader, named_by_section(symbol));
     }
     if (image->elf)
         pe_visit_dwarf(image, add_from_dwarf, &reader);

@@ -87,7 +87,8 @@ static bool is_toolchain_name(const char *symbol)
                                         "register_frame_ctor", "pre_c_init",
                                         "pre_cpp_init",        "__dyn_tls_init",
                                         "__dyn_tls_dtor",      NULL};
-    return g_strv_contains(names, symbol);
+    /* Onset's own TLS callbacks are no more the user's than the C runtime's are. */
+    return g_strv_contains(names, symbol) || g_str_has_prefix(symbol, "onset_tls_");
 }
 
 static void describe(struct binary *binary, struct routine *routine, const struct callee *callee)

@@ -58,8 +58,7 @@ def places(file):
 class Tables(Windows):
     def test_msvc_tables_in_running_order(self):
         file = scan(self.msvc(TABLES))
-        self.assertEqual(listing(file["initializers"]), [("TLS callback", "on_thread_detach"),
-                                                         ("TLS callback", "on_thread"),
+        self.assertEqual(listing(file["initializers"]), [("TLS callback", "on_thread"),
                                                          (".CRT$XI", "in_c"),
                                                          (".CRT$XC", "_GLOBAL__I_000300"),
                                                          (".CRT$XC", "_GLOBAL__sub_I_a.cpp"),
@@ -226,6 +225,11 @@ class Variables(Windows):
                     "global": ("startup", False, False),
                     "own": ("first-use", True, True)
                 })
+
+    def test_the_gate_accepts_a_static_cxx_library(self):
+        program = self.mingw("int main() { try { throw 1; } catch (int) {} }", "-g -static")
+        done = onset("--write-baseline", self.folder / "baseline", program)
+        self.assertEqual(done.returncode, 0, done.stderr)
 
     def test_the_gate(self):
         for build, flags in ((self.msvc, ("-O2 -gdwarf", "/debug:dwarf")), (self.mingw,

@@ -39,10 +39,10 @@ void onset_destroy_thread_locals(void)
         destructor();
 }
 
-static void WINAPI on_thread_detach(void *module, uint32_t reason, void *reserved)
+static void WINAPI onset_tls_on_thread_detach(void *module, uint32_t reason, void *reserved)
 {
     (void)module, (void)reserved;
     if (reason == DLL_THREAD_DETACH)
         onset_destroy_thread_locals();
 }
-TLS_CALLBACK(D, on_thread_detach);
+TLS_CALLBACK(D, onset_tls_on_thread_detach);

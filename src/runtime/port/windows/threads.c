@@ -31,7 +31,7 @@ static bool other_threads_are_gone(void)
 }
 
 /* Ahead of every destructor, since one may need what a thread has abandoned. */
-static void WINAPI free_claims(void *module, uint32_t reason, void *reserved)
+static void WINAPI onset_tls_free_claims(void *module, uint32_t reason, void *reserved)
 {
     (void)module, (void)reserved;
     struct onset_slot *slot = reason == DLL_THREAD_DETACH ? onset_own_slot_if_any() : NULL;
@@ -41,10 +41,10 @@ static void WINAPI free_claims(void *module, uint32_t reason, void *reserved)
     if (reason == DLL_PROCESS_DETACH && onset_registry_if_joined() && other_threads_are_gone())
         onset_guard_forked(onset_port_self());
 }
-TLS_CALLBACK(B, free_claims);
+TLS_CALLBACK(B, onset_tls_free_claims);
 
 /* A thread that takes a slot after this leaves it, empty, to the next thread at its address. */
-static void WINAPI free_slot(void *module, uint32_t reason, void *reserved)
+static void WINAPI onset_tls_free_slot(void *module, uint32_t reason, void *reserved)
 {
     (void)module, (void)reserved;
     struct onset_slot *slot = reason == DLL_THREAD_DETACH ? onset_own_slot_if_any() : NULL;
@@ -53,7 +53,7 @@ static void WINAPI free_slot(void *module, uint32_t reason, void *reserved)
         onset_slots_free(slot);
     }
 }
-TLS_CALLBACK(Y, free_slot);
+TLS_CALLBACK(Y, onset_tls_free_slot);
 
 /* Without a timeout it cannot fail, and so leaves the last error alone. */
 void onset_port_wait(uint32_t *word, uint32_t expected)
