@@ -83,6 +83,11 @@ struct program *program_inspect(const char *path, const char *preload, const cha
     struct program *program = g_new0(struct program, 1);
     g_autofree char *file = follow_scripts(path);
     g_autoptr(GBytes) contents = map_file(file, NULL);
+    if (contents && g_bytes_get_size(contents) >= 2 &&
+        memcmp(g_bytes_get_data(contents, NULL), "MZ", 2) == 0) {
+        program->obstacle = g_strdup("it is a Windows program, which only `onset scan` reads");
+        return program;
+    }
     /* Anything else either fails to start, or is run by a shell. */
     struct image *image = contents ? image_open(contents, true, NULL) : NULL;
     if (!image)

@@ -127,6 +127,12 @@ class Obstacles(Case):
             file.write(struct.pack("<H", 183))
         self.assert_refused(program, "only x86-64")
 
+    def test_a_windows_program(self):
+        program = self.folder / "app.exe"
+        program.write_bytes(b"MZ" + bytes(126))
+        program.chmod(0o755)
+        self.assert_refused(program, "Windows program")
+
     def test_a_crash_before_the_agent_starts(self):
         library = self.library("int value;", "library.so")
         self.assert_refused(library, "was killed by signal")
