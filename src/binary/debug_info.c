@@ -36,6 +36,8 @@ struct debug_info *debug_info_new(const struct image *image, struct relocations 
     debug->namespace_by_entry = g_hash_table_new(NULL, NULL);
     debug->function_by_address = address_table_new(g_free);
     debug->statements_by_function = address_table_new((GDestroyNotify)g_array_unref);
+    debug->children_by_scope =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     return debug;
 }
 
@@ -43,6 +45,7 @@ void debug_info_free(struct debug_info *debug)
 {
     if (!debug)
         return;
+    g_hash_table_unref(debug->children_by_scope);
     g_hash_table_unref(debug->statements_by_function);
     g_hash_table_unref(debug->function_by_address);
     g_hash_table_unref(debug->namespace_by_entry);

@@ -40,6 +40,8 @@ struct debug_info {
     GHashTable *function_by_address; /* to its Dwarf_Die */
     /* Filled by statements.c. */
     GHashTable *statements_by_function;
+    /* Filled by inlining.c. */
+    GHashTable *children_by_scope;
 };
 
 bool has_dwarf(const struct image *image);

@@ -10,6 +10,7 @@ struct module_facts {
     GHashTable *by_symbol;    /* its variables; NULL until asked */
     GHashTable *functions;    /* its exported ones, by symbol; NULL until asked */
     GHashTable *initializers; /* by address; NULL until asked */
+    GHashTable *mentions;     /* by function, what its code refers to; NULL until asked */
     GArray *sites;            /* of struct site, by address; NULL until asked */
     unsigned watched;
     bool sanitized, searched_for_sanitizer; /* a sanitizer's runtime is linked into it */

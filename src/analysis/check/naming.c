@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* An accessor has returned by the time of the access, and a tail call leaves no frame. */
-enum { CALL_DEPTH = 2, MAX_INSTRUCTIONS = 200000 };
+enum { CALL_DEPTH = 2, MAX_MENTIONS = 100000 };
 
 struct search {
     struct scene *scene;
@@ -19,23 +19,71 @@ struct search {
 static bool is_the_symbol(const char *name, const struct variable *variable)
 {
     size_t length = strcspn(variable->symbol, "@");
-    return name && strncmp(name, variable->symbol, length) == 0 &&
-           (!name[length] || name[length] == '@');
+    return strncmp(name, variable->symbol, length) == 0 && (!name[length] || name[length] == '@');
 }
 
-static bool operand_names(const struct search *search, const struct mapping *mapping,
-                          const struct operand *operand)
+/* An address in an instruction. */
+struct mention {
+    uint64_t address;
+    const char *import; /* the symbol, if another module defines it */
+    bool is_call;
+};
+
+static void add_operand(GArray *mentions, const struct mapping *mapping,
+                        const struct operand *operand)
 {
-    const struct binary *binary = mapping->model->binary;
-    const struct subject *subject = &search->object->subject;
+    const struct relocations *relocations = &mapping->model->binary->relocations;
     if (!operand->relative && (mapping->bias || operand->kind < OPERAND_IMMEDIATE))
-        return false;
-    const struct slot *slot = relocations_slot(&binary->relocations, operand->value);
-    uint64_t address = slot ? slot->value : operand->value;
-    return range_contains(subject->range, mapping->bias + address) ||
-           (mapping == subject->mapping && range_contains(subject->variable->range, address)) ||
-           (slot && is_the_symbol(symbol_table_import(&binary->relocations.table, address),
-                                  subject->variable));
+        return;
+    const struct slot *slot = relocations_slot(relocations, operand->value);
+    struct mention mention = {.address = slot ? slot->value : operand->value,
+                              .import = slot ? symbol_table_import(&relocations->table, slot->value)
+                                             : NULL};
+    g_array_append_val(mentions, mention);
+}
+
+/* Of struct mention, for the instructions that start in `code`. */
+static GArray *mentions_in(const struct mapping *mapping, struct range code)
+{
+    GArray *mentions = g_array_new(false, false, sizeof(struct mention));
+    struct instruction instruction;
+    for (uint64_t at = code.start;
+         range_contains(code, at) && x86_decode(mapping->model->binary->image, at, &instruction);
+         at += instruction.length) {
+        if (instruction.operation < OP_CALL) {
+            add_operand(mentions, mapping, &instruction.source);
+            add_operand(mentions, mapping, &instruction.target);
+        } else if (is_direct(&instruction) && !range_contains(code, instruction.target.value)) {
+            struct mention call = {.address = instruction.target.value, .is_call = true};
+            g_array_append_val(mentions, call);
+        }
+    }
+    return mentions;
+}
+
+/* One initializer may be searched for each of thousands of variables. */
+static const GArray *function_mentions(struct checker *checker, const struct mapping *mapping,
+                                       struct range function)
+{
+    struct module_facts *facts = module_facts(checker, mapping->model);
+    if (!facts->mentions)
+        facts->mentions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    GArray *mentions = g_hash_table_lookup(facts->mentions, GSIZE_TO_POINTER(function.start));
+    if (!mentions) {
+        mentions = mentions_in(mapping, function);
+        g_hash_table_insert(facts->mentions, GSIZE_TO_POINTER(function.start), mentions);
+    }
+    return mentions;
+}
+
+static bool is_of_subject(const struct search *search, const struct mapping *mapping,
+                          const struct mention *mention)
+{
+    const struct subject *subject = &search->object->subject;
+    return range_contains(subject->range, mapping->bias + mention->address) ||
+           (mapping == subject->mapping &&
+            range_contains(subject->variable->range, mention->address)) ||
+           (mention->import && is_the_symbol(mention->import, subject->variable));
 }
 
 static bool function_names(struct search *search, const struct mapping *mapping, uint64_t address,
@@ -56,6 +104,20 @@ static bool callee_names(struct search *search, const struct mapping *mapping, u
     return function && function_names(search, home, function->range.start, depth);
 }
 
+/* The code's own operands come first, since they are the cheaper and the likelier. */
+static bool any_names(struct search *search, const struct mapping *mapping, const GArray *mentions,
+                      unsigned depth)
+{
+    const struct mention *all = (const struct mention *)mentions->data;
+    for (unsigned i = 0; i < mentions->len && search->budget > 0; i++, search->budget--)
+        if (!all[i].is_call && is_of_subject(search, mapping, &all[i]))
+            return true;
+    for (unsigned i = 0; depth > 0 && i < mentions->len && search->budget > 0; i++)
+        if (all[i].is_call && callee_names(search, mapping, all[i].address, depth - 1))
+            return true;
+    return false;
+}
+
 static bool function_names(struct search *search, const struct mapping *mapping, uint64_t address,
                            unsigned depth)
 {
@@ -66,22 +128,8 @@ static bool function_names(struct search *search, const struct mapping *mapping,
         return false;
     g_hash_table_insert(search->visited, key, GUINT_TO_POINTER(depth + 1));
 
-    struct instruction instruction;
-    for (uint64_t at = function.start; range_contains(function, at) && search->budget > 0 &&
-                                       x86_decode(binary->image, at, &instruction);
-         at += instruction.length) {
-        search->budget--;
-        if (instruction.operation < OP_CALL) {
-            if (operand_names(search, mapping, &instruction.source) ||
-                operand_names(search, mapping, &instruction.target))
-                return true;
-        } else if (depth > 0 && is_direct(&instruction) &&
-                   !range_contains(function, instruction.target.value) &&
-                   callee_names(search, mapping, instruction.target.value, depth - 1)) {
-            return true;
-        }
-    }
-    return false;
+    return any_names(search, mapping, function_mentions(search->scene->checker, mapping, function),
+                     depth);
 }
 
 /* A relocation's addend is a word of the file, just as a finished pointer is. */
@@ -126,20 +174,18 @@ bool is_reached_by_name(struct scene *scene, const struct object *object, const 
                         const struct record *access)
 {
     g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);
-    struct search search = {scene, object, visited, MAX_INSTRUCTIONS};
+    struct search search = {scene, object, visited, MAX_MENTIONS};
     g_autoptr(GArray) addresses = stack_unwind(scene, snapshot_of(scene, access));
     const struct mapping *mapping = scene_mapping_at(scene, access->b);
-    struct instruction instruction;
-    if (user == object->builder) {
-        /* A merged initializer names every variable somewhere. */
-        g_hash_table_insert(visited, GSIZE_TO_POINTER(user->address),
-                            GUINT_TO_POINTER(CALL_DEPTH + 1));
-        if (mapping_binary(mapping) &&
-            x86_decode(mapping->model->binary->image, access->b - mapping->bias, &instruction) &&
-            (operand_names(&search, mapping, &instruction.source) ||
-             operand_names(&search, mapping, &instruction.target)))
+    if (mapping_binary(mapping)) {
+        g_autoptr(GArray) own = mentions_in(mapping, (struct range){access->b - mapping->bias, 1});
+        if (any_names(&search, mapping, own, 0))
             return true;
     }
+    /* A merged initializer names every variable somewhere. */
+    if (user == object->builder)
+        g_hash_table_insert(visited, GSIZE_TO_POINTER(user->address),
+                            GUINT_TO_POINTER(CALL_DEPTH + 1));
     g_array_append_val(addresses, user->address);
     for (unsigned i = 0; i < addresses->len; i++) {
         uint64_t address = g_array_index(addresses, uint64_t, i);
