@@ -22,13 +22,23 @@ enum { MAX_SIGNALS = 5000 };
  */
 enum { GUARD_SLOTS = 2, A_GUARD = -1, STEPS_PER_USE = 3000, STEPS_PER_THREAD = 15000 };
 
+struct dead_variable {
+    struct subject subject;
+    uint64_t guard; /* or 0 */
+};
+
 struct watched_thread {
     struct scene *scene;
     const struct record *request;
-    GArray *dead;      /* of struct subject, the latest first */
+    GArray *dead;      /* of struct dead_variable, the latest first */
     int owners[SLOTS]; /* the index in `dead` that each register watches, or A_GUARD */
     unsigned signals, steps;
 };
+
+static struct dead_variable *dead_at(const struct watched_thread *watched, unsigned index)
+{
+    return &g_array_index(watched->dead, struct dead_variable, index);
+}
 
 static void watched_thread_free(void *pointer)
 {
@@ -77,8 +87,8 @@ static GArray *rank_words(pid_t thread, struct range range)
 static bool fits_in_registers(const struct watched_thread *watched)
 {
     uint64_t words = 0;
-    for (unsigned i = 0; i < watched->dead->len; i++)
-        words += (g_array_index(watched->dead, struct subject, i).range.size + WORD - 1) / WORD;
+    for (unsigned i = 0; i < watched->dead->len && words <= SLOTS; i++)
+        words += (dead_at(watched, i)->subject.range.size + WORD - 1) / WORD;
     return words <= SLOTS;
 }
 
@@ -89,7 +99,7 @@ static unsigned arm_guards(pid_t thread, struct watched_thread *watched, uint64_
     unsigned slot = 0;
     bool is_needed = !fits_in_registers(watched) && watched->steps < STEPS_PER_THREAD;
     for (unsigned i = 0; is_needed && i < watched->dead->len && slot < GUARD_SLOTS; i++) {
-        uint64_t guard = thread_local_guard(&g_array_index(watched->dead, struct subject, i));
+        uint64_t guard = dead_at(watched, i)->guard;
         if (!guard || guard == taken[0] || !set_register(thread, slot, guard))
             continue;
         *control |= control_bits(slot, 1);
@@ -107,7 +117,7 @@ static bool arm(pid_t thread, struct watched_thread *watched)
     unsigned slot = arm_guards(thread, watched, &control);
     for (unsigned rank = 0; rank < SLOTS; rank++) {
         for (unsigned i = 0; i < watched->dead->len && slot < SLOTS; i++) {
-            struct range range = g_array_index(watched->dead, struct subject, i).range;
+            struct range range = dead_at(watched, i)->subject.range;
             g_autoptr(GArray) offsets = rank_words(thread, range);
             if (rank >= offsets->len)
                 continue;
@@ -143,11 +153,12 @@ void watchpoints_add(GHashTable *threads, struct scene *scene, const struct reco
     struct watched_thread *watched = g_hash_table_lookup(threads, GINT_TO_POINTER(thread));
     if (!watched) {
         watched = g_new(struct watched_thread, 1);
-        *watched = (struct watched_thread){scene, request,
-                                           .dead = g_array_new(false, false, sizeof subject)};
+        *watched = (struct watched_thread){
+            scene, request, .dead = g_array_new(false, false, sizeof(struct dead_variable))};
         g_hash_table_insert(threads, GINT_TO_POINTER(thread), watched);
     }
-    g_array_prepend_val(watched->dead, subject);
+    struct dead_variable dead = {subject, thread_local_guard(&subject)};
+    g_array_prepend_val(watched->dead, dead);
     if (!arm(thread, watched))
         note_gap(scene, "destroyed thread-locals were not watched, for want of debug registers");
     else if (!fits_in_registers(watched))
@@ -166,8 +177,7 @@ static void report(struct run *run, pid_t thread, struct watched_thread *watched
     struct record *access = run_add_record(run, watched->request, snapshot->data, snapshot->len);
     if (access) {
         access->detail = ACCESS_UNKNOWN;
-        thread_local_used(watched->scene, &g_array_index(watched->dead, struct subject, index),
-                          access);
+        thread_local_used(watched->scene, &dead_at(watched, index)->subject, access);
         record_commit(access, RECORD_ANSWER);
     }
     g_array_remove_index(watched->dead, index);
@@ -178,7 +188,7 @@ static int step_to_use(struct run *run, pid_t thread, struct watched_thread *wat
 {
     g_autofree struct range *ranges = g_new(struct range, watched->dead->len);
     for (unsigned i = 0; i < watched->dead->len; i++)
-        ranges[i] = g_array_index(watched->dead, struct subject, i).range;
+        ranges[i] = dead_at(watched, i)->subject.range;
     struct stepping stepping = {ranges, watched->dead->len, watched->scene->agent,
                                 .steps_left = STEPS_PER_USE};
     set_register(thread, CONTROL, 0);
