@@ -49,12 +49,15 @@ class Cases(unittest.TestCase):
 
 class Generated(unittest.TestCase):
     def test_findings_equal_the_truth(self):
+        # The last two destroy an array that Clang splits, and one that the executable copies.
+        seeds = range(200) if FULL else [*range(16), 111, 128]
+
         def attempt(seed):
             program, truth = generate(seed, new_folder(), TOOLCHAINS[seed % 4])
             return check(program).found, truth
 
         with ThreadPoolExecutor(2) as pool:
-            for seed, (found, truth) in enumerate(pool.map(attempt, range(200 if FULL else 16))):
+            for seed, (found, truth) in zip(seeds, pool.map(attempt, seeds)):
                 with self.subTest(seed=seed):
                     self.assertEqual(found, truth)
 

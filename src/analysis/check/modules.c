@@ -22,6 +22,7 @@ void module_facts_free(void *pointer)
     g_clear_pointer(&facts->bare_guards, g_array_unref);
     g_clear_pointer(&facts->sites, g_array_unref);
     g_clear_pointer(&facts->mentions, g_hash_table_unref);
+    g_clear_pointer(&facts->slots, g_hash_table_unref);
     g_clear_pointer(&facts->pointed_to, g_hash_table_unref);
     g_clear_pointer(&facts->functions, g_hash_table_unref);
     g_clear_pointer(&facts->initializers, g_hash_table_unref);

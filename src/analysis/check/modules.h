@@ -11,6 +11,7 @@ struct module_facts {
     GHashTable *functions;    /* its exported ones, by symbol; NULL until asked */
     GHashTable *initializers; /* by address; NULL until asked */
     GHashTable *mentions;     /* by function, what its code refers to; NULL until asked */
+    GHashTable *slots;        /* of its GOT, by their value in the file; NULL until asked */
     GArray *sites;            /* of struct site, by address; NULL until asked */
     unsigned watched;
     bool sanitized, searched_for_sanitizer; /* a sanitizer's runtime is linked into it */

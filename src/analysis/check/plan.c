@@ -23,23 +23,28 @@ uint64_t subject_initializer(const struct subject *subject)
 }
 
 /* From each address that the module reaches through its GOT, to the slot. */
-static GHashTable *slots_by_value(const struct binary *binary)
+static GHashTable *slots_by_value(struct checker *checker, struct model *model)
 {
-    GHashTable *slots = g_hash_table_new(NULL, NULL);
-    for (unsigned i = 0; i < binary->relocations.slots->len; i++) {
-        const struct slot *slot = &g_array_index(binary->relocations.slots, struct slot, i);
-        g_hash_table_insert(slots, GSIZE_TO_POINTER(slot->value), GSIZE_TO_POINTER(slot->address));
+    struct module_facts *facts = module_facts(checker, model);
+    if (facts->slots)
+        return facts->slots;
+    const GArray *slots = model->binary->relocations.slots;
+    facts->slots = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < slots->len; i++) {
+        const struct slot *slot = &g_array_index(slots, struct slot, i);
+        g_hash_table_insert(facts->slots, GSIZE_TO_POINTER(slot->value),
+                            GSIZE_TO_POINTER(slot->address));
     }
-    return slots;
+    return facts->slots;
 }
 
-/* The slot shows whether another module's definition, or the executable's copy, has won. */
-static struct range bound_range(const struct planner *planner, const struct mapping *mapping,
-                                GHashTable *slots, struct range range)
+struct range bound_range(struct scene *scene, int thread, const struct mapping *mapping,
+                         struct range range)
 {
+    GHashTable *slots = slots_by_value(scene->checker, mapping->model);
     uint64_t slot = GPOINTER_TO_SIZE(g_hash_table_lookup(slots, GSIZE_TO_POINTER(range.start)));
     uint64_t bound = 0;
-    if (!slot || !live_read(planner->thread, mapping->bias + slot, &bound, sizeof bound) || !bound)
+    if (!slot || !live_read(thread, mapping->bias + slot, &bound, sizeof bound) || !bound)
         bound = mapping->bias + range.start;
     return (struct range){bound, range.size};
 }
@@ -102,7 +107,6 @@ bool object_is_surely_initialized(const struct object *object)
 static void add_variables(struct planner *planner, struct mapping *mapping,
                           const struct binary *binary)
 {
-    g_autoptr(GHashTable) slots = slots_by_value(binary);
     unsigned count = 0;
     for (unsigned i = 0; i < binary->extents->len; i++) {
         const struct extent *extent = &g_array_index(binary->extents, struct extent, i);
@@ -115,8 +119,9 @@ static void add_variables(struct planner *planner, struct mapping *mapping,
             continue;
         count++;
         add_object(planner,
-                   (struct subject){mapping, variable,
-                                    bound_range(planner, mapping, slots, extent->range), NULL});
+                   (struct subject){
+                       mapping, variable,
+                       bound_range(planner->scene, planner->thread, mapping, extent->range), NULL});
     }
     struct module_facts *facts = module_facts(planner->scene->checker, mapping->model);
     facts->watched = MAX(facts->watched, count);
@@ -132,16 +137,16 @@ static void add_streams(struct planner *planner, struct mapping *mapping)
     bool is_library = strstr(mapping->model->path, "/libstdc++.so");
     const struct binary *binary =
         is_library ? model_binary(mapping->model) : mapping_binary(mapping);
-    g_autoptr(GHashTable) slots = NULL;
     for (unsigned i = 0; binary && i < binary->variables->len; i++) {
         struct variable *variable = binary->variables->pdata[i];
         if (!g_str_has_prefix(variable->symbol, "_ZSt") ||
             !g_strv_contains(symbols, variable->symbol))
             continue;
-        slots = slots ? slots : slots_by_value(binary);
         struct object *object = add_object(
-            planner, (struct subject){mapping, variable,
-                                      bound_range(planner, mapping, slots, variable->range), NULL});
+            planner,
+            (struct subject){mapping, variable,
+                             bound_range(planner->scene, planner->thread, mapping, variable->range),
+                             NULL});
         if (object)
             object->is_stream = true;
     }

@@ -26,6 +26,11 @@ GArray *startup_plan(struct scene *scene, const struct record *request);
 /* A last look, before a finding, at whether the initializer is a definition's at all. */
 bool object_is_surely_initialized(const struct object *object);
 
+/* Where a range of the module's file is at run time. Its GOT slot, read through `thread`, shows
+ * whether another module's definition, or the executable's copy, has won. */
+struct range bound_range(struct scene *scene, int thread, const struct mapping *mapping,
+                         struct range range);
+
 /* The run-time address of the subject's initializer, or 0. */
 uint64_t subject_initializer(const struct subject *subject);
 

@@ -21,6 +21,18 @@ static struct registered *details_of(const struct record *registration)
 
 /* ---- What a handler destroys ---- */
 
+/* Clang may split an array into scalars, which it lays out side by side. */
+static uint64_t size_with_pieces(const struct binary *binary, const struct variable *variable)
+{
+    const struct extent *end = (const struct extent *)binary->extents->data + binary->extents->len;
+    const struct extent *last = binary_extent_at(binary, variable->range.start);
+    if (!last)
+        return variable->range.size;
+    while (last + 1 < end && last[1].variable == variable && !last[1].guard && !last[1].temporary)
+        last++;
+    return last->range.start + last->range.size - variable->range.start;
+}
+
 /* An array's destructor is a stub that takes no argument, and knows the array itself. */
 static struct subject destroyed_by_stub(struct scene *scene, const struct record *record)
 {
@@ -32,8 +44,11 @@ static struct subject destroyed_by_stub(struct scene *scene, const struct record
             : NULL;
     if (!variable)
         return (struct subject){0};
-    return (struct subject){
-        mapping, variable, {mapping->bias + variable->range.start, variable->range.size}, NULL};
+    return (struct subject){mapping,
+                            variable,
+                            {mapping->bias + variable->range.start,
+                             size_with_pieces(mapping_binary(mapping), variable)},
+                            NULL};
 }
 
 bool teardown_is_empty(struct scene *scene, const struct record *registration)
@@ -101,6 +116,7 @@ void teardown_registered(struct scene *scene, const struct record *record)
 
 struct teardown_planner {
     struct scene *scene;
+    int thread;
     const struct mapping *closing; /* NULL at exit */
     GArray *writable, *plan;
     GHashTable *planned; /* addresses */
@@ -121,6 +137,10 @@ static bool plan_registration(struct teardown_planner *planner,
     if ((planner->closing && owner != planner->closing) || teardown_is_empty(scene, record))
         return true;
     struct subject subject = teardown_subject(scene, registration);
+    /* A stub is given no address, so the loader may have bound its array elsewhere. */
+    if (subject.variable && !record->b)
+        subject.range.start =
+            bound_range(scene, planner->thread, subject.mapping, subject.variable->range).start;
     if (!subject.mapping || subject.range.size == 0 ||
         (subject.variable && variable_is_system(subject.variable)) ||
         !ranges_cover(planner->writable, subject.range) ||
@@ -171,8 +191,12 @@ GArray *teardown_plan(struct scene *scene, const struct record *request)
     g_autoptr(GArray) writable = live_memory((int)request->thread, "rw-p");
     g_autoptr(GHashTable) planned = g_hash_table_new(NULL, NULL);
     struct teardown_planner planner = {
-        scene, request->a == ALL_MODULES ? NULL : scene_mapping_at(scene, request->a), writable,
-        g_array_new(false, false, sizeof(struct planned)), planned};
+        scene,
+        (int)request->thread,
+        request->a == ALL_MODULES ? NULL : scene_mapping_at(scene, request->a),
+        writable,
+        g_array_new(false, false, sizeof(struct planned)),
+        planned};
     if (planner.closing || request->a == ALL_MODULES) {
         plan_inherited(&planner, scene->process, NEVER);
         plan_own(&planner, scene->pending);
