@@ -2,6 +2,7 @@
 
 #include "binary/image.h"
 #include "binary/loader.h"
+#include "binary/pe.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -83,8 +84,7 @@ struct program *program_inspect(const char *path, const char *preload, const cha
     struct program *program = g_new0(struct program, 1);
     g_autofree char *file = follow_scripts(path);
     g_autoptr(GBytes) contents = map_file(file, NULL);
-    if (contents && g_bytes_get_size(contents) >= 2 &&
-        memcmp(g_bytes_get_data(contents, NULL), "MZ", 2) == 0) {
+    if (contents && is_pe(contents)) {
         program->obstacle = g_strdup("it is a Windows program, which only `onset scan` reads");
         return program;
     }
