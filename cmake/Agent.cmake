@@ -51,9 +51,9 @@ target_sources(onset-core PRIVATE
   src/analysis/omissions.c
   src/analysis/spans.c
   src/analysis/timeline.c
-  src/binary/bare_guards.c
-  src/binary/inlining.c
-  src/binary/paths.c
+  src/binary/dwarf/inlining.c
+  src/binary/model/bare_guards.c
+  src/binary/model/paths.c
   src/launch/checked_run.c
   src/launch/follow.c
   src/launch/inject.c

@@ -41,38 +41,38 @@ add_library(onset-core STATIC
   src/analysis/gate.c
   src/analysis/scan.c
   src/analysis/text.c
-  src/binary/activity.c
-  src/binary/archive.c
-  src/binary/binary.c
-  src/binary/code.c
-  src/binary/debug_file.c
-  src/binary/debug_info.c
-  src/binary/definitions.c
-  src/binary/first_use.c
-  src/binary/flow.c
-  src/binary/graph.c
-  src/binary/image.c
-  src/binary/library_cache.c
-  src/binary/loader.c
-  src/binary/macros.c
+  src/binary/code/code.c
+  src/binary/code/flow.c
+  src/binary/code/graph.c
+  src/binary/code/references.c
+  src/binary/code/x86.c
+  src/binary/dwarf/debug_info.c
+  src/binary/dwarf/definitions.c
+  src/binary/dwarf/statements.c
+  src/binary/file/archive.c
+  src/binary/file/image.c
+  src/binary/file/pe.c
+  src/binary/file/pe_dwarf.c
+  src/binary/file/pe_symbols.c
+  src/binary/file/relocations.c
+  src/binary/file/symbols.c
+  src/binary/lookup/debug_file.c
+  src/binary/lookup/library_cache.c
+  src/binary/lookup/loader.c
+  src/binary/lookup/pe_loader.c
+  src/binary/model/activity.c
+  src/binary/model/binary.c
+  src/binary/model/first_use.c
+  src/binary/model/macros.c
+  src/binary/model/msvc_statics.c
+  src/binary/model/pe_routines.c
+  src/binary/model/probe.c
+  src/binary/model/routines.c
+  src/binary/model/source.c
+  src/binary/model/startup.c
+  src/binary/model/variables.c
   src/binary/msvc_names.c
-  src/binary/msvc_statics.c
   src/binary/names.c
-  src/binary/pe.c
-  src/binary/pe_dwarf.c
-  src/binary/pe_loader.c
-  src/binary/pe_routines.c
-  src/binary/pe_symbols.c
-  src/binary/probe.c
-  src/binary/references.c
-  src/binary/relocations.c
-  src/binary/routines.c
-  src/binary/source.c
-  src/binary/startup.c
-  src/binary/statements.c
-  src/binary/symbols.c
-  src/binary/variables.c
-  src/binary/x86.c
   src/progress/progress.c
   src/report/gate_text.c
   src/report/json.c

@@ -3,7 +3,7 @@
 #ifndef ONSET_ANALYSIS_MODELS_H
 #define ONSET_ANALYSIS_MODELS_H
 
-#include "binary/binary.h"
+#include "binary/model/binary.h"
 
 struct model {
     char *path;

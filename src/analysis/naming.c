@@ -1,7 +1,7 @@
 #include "analysis/naming.h"
 
+#include "binary/model/startup.h"
 #include "binary/names.h"
-#include "binary/startup.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

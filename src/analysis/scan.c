@@ -1,8 +1,8 @@
 #include "analysis/scan.h"
 
-#include "binary/archive.h"
-#include "binary/loader.h"
-#include "binary/pe_loader.h"
+#include "binary/file/archive.h"
+#include "binary/lookup/loader.h"
+#include "binary/lookup/pe_loader.h"
 #include "progress/progress.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef ONSET_ANALYSIS_SCAN_H
 #define ONSET_ANALYSIS_SCAN_H
 
-#include "binary/binary.h"
+#include "binary/model/binary.h"
 
 /* A file that was named or is needed: one binary, or the members of an archive. */
 struct input {

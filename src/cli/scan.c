@@ -1,5 +1,5 @@
-#include "binary/debug_file.h"
 #include "binary/error.h"
+#include "binary/lookup/debug_file.h"
 #include "cli/commands.h"
 #include "progress/progress.h"
 #include "report/scan_report.h"

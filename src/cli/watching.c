@@ -1,7 +1,7 @@
 #include "cli/watching.h"
 
-#include "binary/debug_file.h"
 #include "binary/error.h"
+#include "binary/lookup/debug_file.h"
 #include "launch/signals.h"
 #include "report/output.h"
 

@@ -1,7 +1,7 @@
 #include "launch/inject.h"
 
 #include "binary/error.h"
-#include "binary/image.h"
+#include "binary/file/image.h"
 
 #include <errno.h>
 #include <signal.h>

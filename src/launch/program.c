@@ -1,8 +1,8 @@
 #include "launch/program.h"
 
-#include "binary/image.h"
-#include "binary/loader.h"
-#include "binary/pe.h"
+#include "binary/file/image.h"
+#include "binary/file/pe.h"
+#include "binary/lookup/loader.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -2,7 +2,7 @@
 #ifndef ONSET_LAUNCH_STEPPING_H
 #define ONSET_LAUNCH_STEPPING_H
 
-#include "binary/image.h"
+#include "binary/file/image.h"
 
 #include <sys/types.h>
 

@@ -1,7 +1,7 @@
 #include "report/json.h"
 
 #include "analysis/text.h"
-#include "binary/binary.h"
+#include "binary/model/binary.h"
 
 json_t *json_text(const char *bytes)
 {

@@ -2,7 +2,7 @@
 #ifndef ONSET_REPORT_OUTPUT_H
 #define ONSET_REPORT_OUTPUT_H
 
-#include "binary/debug_info.h"
+#include "binary/dwarf/debug_info.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "report/scan_report.h"
 
-#include "binary/pe.h"
+#include "binary/file/pe.h"
 
 const char *const init_words[] = {[INIT_ZERO] = "zero",
                                   [INIT_CONSTANT] = "constant",

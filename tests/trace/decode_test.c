@@ -1,6 +1,6 @@
 /* The agent's decoder against Zydis. It may decline an instruction, but must never misread one. */
 #include "agent/x86_64/decode.h"
-#include "binary/image.h"
+#include "binary/file/image.h"
 
 #include <Zydis/Zydis.h>
 #include <link.h>

@@ -3,7 +3,7 @@
 #ifndef ONSET_ANALYSIS_FINDINGS_H
 #define ONSET_ANALYSIS_FINDINGS_H
 
-#include "binary/debug_info.h"
+#include "binary/dwarf/debug_info.h"
 
 /* The most serious first. */
 enum finding_kind {

@@ -1,8 +1,8 @@
 #include "analysis/check/modules.h"
 
+#include "binary/code/x86.h"
+#include "binary/dwarf/statements.h"
 #include "binary/names.h"
-#include "binary/statements.h"
-#include "binary/x86.h"
 
 #include <string.h>
 

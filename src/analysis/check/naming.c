@@ -2,7 +2,7 @@
 
 #include "analysis/check/modules.h"
 #include "analysis/check/stacks.h"
-#include "binary/x86.h"
+#include "binary/code/x86.h"
 
 #include <string.h>
 

@@ -7,7 +7,7 @@
 #include "analysis/check/naming.h"
 #include "analysis/check/rules.h"
 #include "analysis/check/words.h"
-#include "binary/definitions.h"
+#include "binary/dwarf/definitions.h"
 #include "binary/names.h"
 
 #include <string.h>

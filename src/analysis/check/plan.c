@@ -3,8 +3,8 @@
 #include "analysis/check/live.h"
 #include "analysis/check/modules.h"
 #include "analysis/check/rules.h"
-#include "binary/paths.h"
-#include "binary/statements.h"
+#include "binary/dwarf/statements.h"
+#include "binary/model/paths.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 #include "analysis/check/rules.h"
 #include "analysis/check/stacks.h"
 #include "analysis/check/words.h"
-#include "binary/bare_guards.h"
+#include "binary/model/bare_guards.h"
 #include "binary/names.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "analysis/check/stacks.h"
 
 #include "analysis/check/modules.h"
-#include "binary/inlining.h"
+#include "binary/dwarf/inlining.h"
 
 #include <elfutils/libdwfl.h>
 #include <string.h>

@@ -9,8 +9,8 @@
 #include "analysis/check/naming.h"
 #include "analysis/check/words.h"
 #include "analysis/spans.h"
+#include "binary/code/x86.h"
 #include "binary/names.h"
-#include "binary/x86.h"
 
 /* ---- Initializers, as they begin ---- */
 

@@ -5,8 +5,8 @@
 #include "analysis/check/naming.h"
 #include "analysis/check/words.h"
 #include "analysis/spans.h"
+#include "binary/model/paths.h"
 #include "binary/names.h"
-#include "binary/paths.h"
 
 struct doomed {
     struct subject subject;

@@ -3,8 +3,8 @@
 #include "analysis/check/modules.h"
 #include "analysis/check/rules.h"
 #include "analysis/check/stacks.h"
+#include "binary/code/x86.h"
 #include "binary/names.h"
-#include "binary/x86.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,0 +1,51 @@
+/* Functions: where they begin and end, and which one a call reaches. */
+#ifndef ONSET_BINARY_CODE_CODE_H
+#define ONSET_BINARY_CODE_CODE_H
+
+#include "binary/file/relocations.h"
+
+struct code {
+    const struct image *image;
+    const struct symbols *symbols;
+    const struct relocations *relocations;
+    GHashTable *callees; /* from a call's target to its struct callee */
+    uint64_t budget;     /* instructions left to decode; bounds the work on a hostile file */
+};
+
+/* What a function does, as far as its name tells. */
+enum role {
+    ROLE_UNKNOWN,
+    ROLE_CONSTRUCTOR,
+    ROLE_INITIALIZER_PART, /* made by the compiler, to initialize a file's variables */
+    ROLE_DESTRUCTOR_STUB,  /* made by the compiler, to destroy one variable */
+    ROLE_AT_EXIT,          /* registers its first argument, to be called with no object */
+    ROLE_AT_EXIT_OBJECT,   /* the same, to be called with the second argument */
+    ROLE_GUARD_ACQUIRE,
+    ROLE_GUARD_END,
+    ROLE_FILL, /* writes through its first argument, and returns it */
+    ROLE_TLS_ADDRESS,
+    ROLE_NO_RETURN,
+};
+
+struct callee {
+    uint64_t address; /* past any PLT stub */
+    const char *name; /* NULL if stripped */
+    uint64_t subject; /* the variable that its name says it initializes or destroys, or 0 */
+    enum role role;
+    bool imported, local;
+    bool per_thread; /* it is in the table of thread-locals' initializers */
+    bool probed, fills_argument, ignores_argument; /* see probe.h */
+};
+
+void code_init(struct code *code, const struct image *image, const struct symbols *symbols,
+               const struct relocations *relocations);
+void code_clear(struct code *code);
+
+enum role code_role_of(const char *name);
+struct callee *code_callee(struct code *code, uint64_t target);
+/* The function around `address`, by its symbol or its unwind information; empty if neither has. */
+struct range code_function_at(const struct code *code, uint64_t address);
+/* The function that starts at `entry`, measured by its instructions if nothing else tells. */
+struct range code_function_from(struct code *code, uint64_t entry);
+
+#endif

@@ -1,0 +1,378 @@
+#include "binary/code/flow.h"
+
+#include "binary/code/graph.h"
+
+#define STACK_TOP (UINT64_C(1) << 61)
+#define STACK_SIZE (UINT64_C(1) << 32)
+
+enum { SPILL_COUNT = 256 };
+
+/* The registers of the first two arguments, and those that a call may change. */
+static const struct convention {
+    unsigned first, second, caller_saved;
+} system_v = {RDI, RSI, 0x0fc7}, microsoft = {RCX, RDX, 0x0f07};
+
+enum comparison { COMPARED_UNKNOWN, COMPARED_EQUAL, COMPARED_UNEQUAL };
+
+struct state {
+    struct value registers[REGISTER_COUNT];
+    uint64_t mark;
+    bool argument_set; /* the first argument was written since the last call */
+};
+
+struct interpreter {
+    struct code *code;
+    struct convention convention;
+    struct range function;
+    struct graph graph;
+    flow_observer *observe;
+    void *context;
+    struct state now;
+    enum comparison comparison;
+    struct state **waiting; /* for each block, the merged state of the paths that reach it */
+    bool *finished;
+    struct state at_switch; /* the state that cases of a jump table start from */
+    /* Stack slots are shared by all paths: a compiler never reads one that a path left unset. */
+    struct {
+        uint64_t address;
+        struct value value;
+    } spills[SPILL_COUNT];
+};
+
+static const struct value unknown = {0, VALUE_UNKNOWN};
+
+static bool is_known(struct value value)
+{
+    return value.kind >= VALUE_COUNTER;
+}
+
+bool flow_on_stack(struct value value)
+{
+    return value.kind == VALUE_ADDRESS && value.number - (STACK_TOP - STACK_SIZE) < 2 * STACK_SIZE;
+}
+
+uint64_t flow_address(const struct code *code, struct value value)
+{
+    bool absolute = value.kind == VALUE_NUMBER && code->image->header.e_type != ET_DYN;
+    return absolute || (value.kind == VALUE_ADDRESS && !flow_on_stack(value)) ? value.number : 0;
+}
+
+/* An address plus an unknown index stays in the same object, which is all that matters here. */
+static struct value add(const struct interpreter *in, struct value a, struct value b)
+{
+    if (is_known(a) && is_known(b)) {
+        bool address = a.kind == VALUE_ADDRESS || b.kind == VALUE_ADDRESS;
+        uint64_t sum = a.number + b.number;
+        bool counter = (a.kind == VALUE_COUNTER || b.kind == VALUE_COUNTER) && sum <= UINT16_MAX;
+        return (struct value){sum, address   ? VALUE_ADDRESS
+                                   : counter ? VALUE_COUNTER
+                                             : VALUE_NUMBER};
+    }
+    struct value known = is_known(a) ? a : b;
+    uint64_t address = flow_address(in->code, known);
+    bool in_image = address && address < TLS_BASE && image_section_at(in->code->image, address);
+    return in_image ? known : unknown;
+}
+
+static struct value address_of(const struct interpreter *in, const struct operand *memory)
+{
+    struct value sum = {memory->value, memory->relative ? VALUE_ADDRESS : VALUE_NUMBER};
+    if (memory->thread_relative)
+        sum = (struct value){sum.number + in->code->image->thread_pointer, VALUE_ADDRESS};
+    if (memory->base != NO_REGISTER)
+        sum = add(in, sum, in->now.registers[memory->base]);
+    if (memory->index != NO_REGISTER) {
+        struct value index = in->now.registers[memory->index];
+        index.number *= memory->scale;
+        sum = add(in, sum, index);
+    }
+    return sum;
+}
+
+static void report(struct interpreter *in, const struct instruction *at, struct effect effect)
+{
+    effect.site = at->address;
+    effect.mark = &in->now.mark;
+    in->observe(&effect, in->context);
+}
+
+static struct value load(struct interpreter *in, const struct instruction *at, struct value from,
+                         unsigned size)
+{
+    if (flow_on_stack(from)) {
+        size_t spill = from.number / 4 % SPILL_COUNT;
+        return in->spills[spill].address == from.number ? in->spills[spill].value : unknown;
+    }
+    uint64_t address = flow_address(in->code, from);
+    if (!address)
+        return unknown;
+    if (address == in->code->image->thread_pointer)
+        return from; /* the thread's control block begins with its own address */
+    const struct slot *slot = size == 8 ? relocations_slot(in->code->relocations, address) : NULL;
+    if (slot)
+        return (struct value){slot->value, VALUE_ADDRESS};
+    report(in, at, (struct effect){.kind = EFFECT_LOAD, .place = {address, size}});
+    return unknown;
+}
+
+static void store(struct interpreter *in, const struct instruction *at, struct value to,
+                  unsigned size, struct value value)
+{
+    uint64_t address = flow_address(in->code, to);
+    if (flow_on_stack(to)) {
+        size_t spill = to.number / 4 % SPILL_COUNT;
+        in->spills[spill].address = to.number;
+        in->spills[spill].value = value;
+    } else if (address) {
+        report(in, at,
+               (struct effect){.kind = EFFECT_STORE, .place = {address, size}, .value = value});
+    }
+}
+
+static struct value read_operand(struct interpreter *in, const struct instruction *at,
+                                 const struct operand *operand)
+{
+    switch (operand->kind) {
+    case OPERAND_REGISTER:
+        return in->now.registers[operand->base];
+    case OPERAND_IMMEDIATE:
+        return (struct value){operand->value, operand->relative ? VALUE_ADDRESS : VALUE_NUMBER};
+    case OPERAND_MEMORY:
+        return load(in, at, address_of(in, operand), operand->size);
+    default:
+        return unknown;
+    }
+}
+
+static void write_target(struct interpreter *in, const struct instruction *at, struct value value)
+{
+    const struct operand *target = &at->target;
+    if (target->kind == OPERAND_MEMORY)
+        store(in, at, address_of(in, target), target->size, value);
+    else if (target->kind == OPERAND_REGISTER)
+        in->now.registers[target->base] = target->size >= 4 ? value : unknown;
+}
+
+static void forget(struct interpreter *in, unsigned registers)
+{
+    /* Realigning the stack moves it by an amount that nothing here depends on. */
+    for (registers &= ~(1U << RSP); registers; registers &= registers - 1)
+        in->now.registers[__builtin_ctz(registers)] = unknown;
+}
+
+static void call(struct interpreter *in, const struct instruction *at)
+{
+    struct value *registers = in->now.registers;
+    struct value target = read_operand(in, at, &at->target);
+    if (at->target.kind == OPERAND_MEMORY && at->target.base == RAX &&
+        target.kind == VALUE_ADDRESS && (int64_t)target.number <= 0) {
+        registers[RAX] = target; /* a TLS descriptor, which changes no other register */
+        return;
+    }
+    uint64_t address = flow_address(in->code, target);
+    const struct callee *callee = address ? code_callee(in->code, address) : NULL;
+    struct value first = in->now.argument_set ? registers[in->convention.first] : unknown;
+    struct value result = {0, VALUE_RESULT};
+    if (callee && callee->role == ROLE_TLS_ADDRESS)
+        result = load(in, at, first, 8);
+    else
+        report(in, at,
+               (struct effect){.kind = EFFECT_CALL,
+                               .callee = callee,
+                               .arguments = {first, registers[in->convention.second]},
+                               .tail = at->operation != OP_CALL});
+    if (at->operation != OP_CALL)
+        return;
+    /* GCC keeps values in scratch registers across calls to functions that it has seen. */
+    if (!callee || callee->imported)
+        forget(in, in->convention.caller_saved);
+    registers[RAX] = callee && callee->role == ROLE_FILL ? first : result;
+    in->now.argument_set = false;
+}
+
+static void compare(struct interpreter *in, const struct instruction *at)
+{
+    struct value a = read_operand(in, at, &at->target), b = read_operand(in, at, &at->source);
+    in->comparison = COMPARED_UNKNOWN;
+    if (a.kind == VALUE_SELECTOR && at->source.kind == OPERAND_IMMEDIATE)
+        in->comparison = a.number == b.number ? COMPARED_EQUAL : COMPARED_UNEQUAL;
+}
+
+static void step_arithmetic(struct interpreter *in, const struct instruction *at)
+{
+    struct value a = read_operand(in, at, &at->target), b = read_operand(in, at, &at->source);
+    if (at->operation == OP_SUBTRACT)
+        b = b.kind == VALUE_NUMBER ? (struct value){-b.number, VALUE_NUMBER} : unknown;
+    write_target(in, at, at->operation == OP_SUBTRACT && !is_known(b) ? unknown : add(in, a, b));
+    in->comparison = COMPARED_UNKNOWN;
+}
+
+static void step_other(struct interpreter *in, const struct instruction *at)
+{
+    if (at->source.kind == OPERAND_MEMORY && at->source.read)
+        read_operand(in, at, &at->source);
+    if (at->target.kind == OPERAND_MEMORY && at->target.read)
+        read_operand(in, at, &at->target);
+    if (at->target.kind == OPERAND_MEMORY && at->target.written)
+        write_target(in, at, unknown);
+    forget(in, at->written_registers);
+    in->comparison = COMPARED_UNKNOWN;
+}
+
+static void step(struct interpreter *in, const struct instruction *at)
+{
+    struct value *stack = &in->now.registers[RSP];
+    switch (at->operation) {
+    case OP_MOVE:
+        write_target(in, at, read_operand(in, at, &at->source));
+        break;
+    case OP_LOAD_ADDRESS:
+        write_target(in, at, address_of(in, &at->source));
+        break;
+    case OP_ADD:
+    case OP_SUBTRACT:
+        step_arithmetic(in, at);
+        break;
+    case OP_COMPARE:
+        compare(in, at);
+        break;
+    case OP_PUSH: {
+        struct value pushed = read_operand(in, at, &at->target);
+        stack->number -= 8;
+        store(in, at, *stack, 8, pushed);
+        break;
+    }
+    case OP_POP:
+        write_target(in, at, load(in, at, *stack, 8));
+        stack->number += 8;
+        break;
+    case OP_CALL:
+        call(in, at);
+        break;
+    case OP_BRANCH:
+    case OP_BRANCH_IF_EQUAL:
+    case OP_BRANCH_IF_UNEQUAL:
+    case OP_JUMP:
+        if (!is_direct(at))
+            in->at_switch = in->now;
+        if (!is_direct(at) || !range_contains(in->function, at->target.value))
+            call(in, at);
+        break;
+    case OP_RETURN:
+        report(in, at, (struct effect){.kind = EFFECT_RETURN, .value = in->now.registers[RAX]});
+        break;
+    case OP_OTHER:
+        step_other(in, at);
+        break;
+    case OP_NOTHING:
+    case OP_TRAP:
+        break;
+    }
+    if (at->written_registers & 1U << in->convention.first)
+        in->now.argument_set = true;
+}
+
+static const struct instruction *run_block(struct interpreter *in, const struct block *block)
+{
+    const struct instruction *all = (const struct instruction *)in->graph.instructions->data;
+    in->comparison = COMPARED_UNKNOWN;
+    for (uint32_t i = block->first; i < block->end; i++)
+        step(in, &all[i]);
+    return &all[block->end - 1];
+}
+
+/* Returns whether the paths disagree about an address. */
+static bool merge(const struct code *code, struct state *into, const struct state *from)
+{
+    bool conflict = false;
+    for (int i = 0; i < REGISTER_COUNT; i++) {
+        struct value *ours = &into->registers[i], theirs = from->registers[i];
+        if (i == RSP || (ours->kind == theirs.kind && ours->number == theirs.number))
+            continue;
+        conflict |= flow_address(code, *ours) || flow_address(code, theirs);
+        *ours = unknown;
+    }
+    into->mark = into->mark == from->mark ? into->mark : 0;
+    into->argument_set &= from->argument_set;
+    return conflict;
+}
+
+/* Several variables may share the code that registers their destructors, so it runs for each. */
+static void run_shared(struct interpreter *in, const struct block *block, struct state state)
+{
+    if (!block->registers || in->code->budget < block->end - block->first)
+        return;
+    in->code->budget -= block->end - block->first;
+    struct state ours = in->now;
+    in->now = state;
+    run_block(in, block);
+    in->now = ours;
+}
+
+static void propagate(struct interpreter *in, uint32_t index)
+{
+    if (index == NO_BLOCK)
+        return;
+    const struct block *block = &g_array_index(in->graph.blocks, struct block, index);
+    if (in->finished[index]) {
+        run_shared(in, block, in->now);
+    } else if (!in->waiting[index]) {
+        in->waiting[index] = g_memdup2(&in->now, sizeof in->now);
+    } else {
+        struct state earlier = *in->waiting[index];
+        if (merge(in->code, in->waiting[index], &in->now)) {
+            run_shared(in, block, earlier);
+            run_shared(in, block, in->now);
+        }
+    }
+}
+
+static void visit(struct interpreter *in, uint32_t index)
+{
+    const struct block *block = &g_array_index(in->graph.blocks, struct block, index);
+    g_autofree struct state *entry = g_steal_pointer(&in->waiting[index]);
+    in->finished[index] = true;
+    if (!entry && !block->root)
+        return;
+    in->now = entry ? *entry : in->at_switch;
+    enum operation last = run_block(in, block)->operation;
+    bool decided = in->comparison != COMPARED_UNKNOWN &&
+                   (last == OP_BRANCH_IF_EQUAL || last == OP_BRANCH_IF_UNEQUAL);
+    bool taken = (in->comparison == COMPARED_EQUAL) == (last == OP_BRANCH_IF_EQUAL);
+    for (int i = 0; i < REGISTER_COUNT; i++)
+        if (in->now.registers[i].kind == VALUE_NUMBER && in->now.registers[i].number <= UINT16_MAX)
+            in->now.registers[i].kind = VALUE_COUNTER;
+    if (!decided || taken)
+        propagate(in, block->taken);
+    if (!decided || !taken)
+        propagate(in, block->next);
+}
+
+void flow_run(struct code *code, struct range function, const struct value *arguments,
+              flow_observer *observe, void *context)
+{
+    g_autofree struct interpreter *in = g_new0(struct interpreter, 1);
+    in->code = code;
+    in->convention = code->image->pe ? microsoft : system_v;
+    in->function = function;
+    in->observe = observe;
+    in->context = context;
+    graph_build(&in->graph, code, function);
+    uint32_t count = in->graph.blocks->len;
+    in->waiting = g_new0(struct state *, count);
+    in->finished = g_new0(bool, count);
+    in->at_switch.registers[RSP] = (struct value){STACK_TOP, VALUE_ADDRESS};
+    in->now = in->at_switch;
+    if (arguments) {
+        in->now.registers[in->convention.first] = arguments[0];
+        in->now.registers[in->convention.second] = arguments[1];
+        in->now.argument_set = true;
+    }
+    if (count > 0)
+        propagate(in, 0);
+    for (uint32_t i = 0; i < count; i++)
+        visit(in, g_array_index(in->graph.order, uint32_t, i));
+    g_free(in->waiting);
+    g_free(in->finished);
+    graph_clear(&in->graph);
+}

@@ -1,0 +1,49 @@
+/* What a function does to static storage, found by propagating addresses through its code.
+ *
+ * Each block is interpreted once, in running order, so time is linear and a loop shows its first
+ * iteration: enough to see which array it fills. Calls are reported, never entered; an observer
+ * that wants to enter one calls flow_run again. */
+#ifndef ONSET_BINARY_CODE_FLOW_H
+#define ONSET_BINARY_CODE_FLOW_H
+
+#include "binary/code/code.h"
+
+enum value_kind {
+    VALUE_UNKNOWN,
+    VALUE_RESULT,   /* unknown, but returned by a call */
+    VALUE_COUNTER,  /* a small number, which a loop may change: its first value is known */
+    VALUE_NUMBER,   /* also an address, where code is not position-independent */
+    VALUE_SELECTOR, /* a number that is trusted to decide branches */
+    VALUE_ADDRESS,
+};
+
+struct value {
+    uint64_t number;
+    enum value_kind kind;
+};
+
+enum effect_kind { EFFECT_LOAD, EFFECT_STORE, EFFECT_CALL, EFFECT_RETURN };
+
+struct effect {
+    enum effect_kind kind;
+    uint64_t site;
+    struct range place;          /* loaded or stored; never on the stack */
+    struct value value;          /* stored or returned */
+    const struct callee *callee; /* NULL if unknown; a jump out of the function is a call too */
+    struct value arguments[2];
+    bool tail; /* the call is a jump */
+    /* For the observer to set. It holds along the path, until that joins one with another mark. */
+    uint64_t *mark;
+};
+
+typedef void flow_observer(const struct effect *effect, void *context);
+
+/* `arguments` are the function's first two, or NULL. */
+void flow_run(struct code *code, struct range function, const struct value *arguments,
+              flow_observer *observe, void *context);
+
+/* The address that `value` may be, or 0. */
+uint64_t flow_address(const struct code *code, struct value value);
+bool flow_on_stack(struct value value);
+
+#endif

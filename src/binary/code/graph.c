@@ -1,0 +1,145 @@
+#include "binary/code/graph.h"
+
+const struct callee *graph_callee(struct code *code, const struct instruction *transfer)
+{
+    if (is_direct(transfer))
+        return code_callee(code, transfer->target.value);
+    const struct slot *slot = transfer->target.kind == OPERAND_MEMORY && transfer->target.relative
+                                  ? relocations_slot(code->relocations, transfer->target.value)
+                                  : NULL;
+    return slot ? code_callee(code, slot->value) : NULL;
+}
+
+static enum role called_role(struct code *code, const struct instruction *instruction)
+{
+    const struct callee *callee =
+        instruction->operation == OP_CALL ? graph_callee(code, instruction) : NULL;
+    return callee ? callee->role : ROLE_UNKNOWN;
+}
+
+/* The index of the instruction that a branch goes to, or NO_BLOCK if it leaves the function. */
+static uint32_t destination(const GArray *instructions, const struct instruction *branch)
+{
+    if (branch->operation < OP_BRANCH || branch->operation > OP_JUMP || !is_direct(branch))
+        return NO_BLOCK;
+    const struct instruction *all = (const struct instruction *)instructions->data;
+    size_t count = count_up_to(all, instructions->len, sizeof *all, branch->target.value);
+    return count && all[count - 1].address == branch->target.value ? (uint32_t)count - 1 : NO_BLOCK;
+}
+
+static void split_blocks(struct graph *graph, struct code *code)
+{
+    const struct instruction *all = (const struct instruction *)graph->instructions->data;
+    uint32_t count = graph->instructions->len;
+    bool *leads = g_new0(bool, count + 1);
+    uint32_t *block_of = g_new0(uint32_t, count + 1);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t target = destination(graph->instructions, &all[i]);
+        if (target != NO_BLOCK)
+            leads[target] = true;
+    }
+
+    struct block block = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        enum role role = called_role(code, &all[i]);
+        block_of[i] = graph->blocks->len;
+        block.registers |= role == ROLE_AT_EXIT_OBJECT;
+        bool stops = all[i].operation >= OP_JUMP || role == ROLE_NO_RETURN || i + 1 == count;
+        if (!stops && all[i].operation < OP_BRANCH && !leads[i + 1])
+            continue;
+        block.end = i + 1;
+        block.next = stops ? NO_BLOCK : graph->blocks->len + 1;
+        g_array_append_val(graph->blocks, block);
+        block = (struct block){.first = i + 1};
+    }
+    for (uint32_t i = 0; i < graph->blocks->len; i++) {
+        struct block *each = &g_array_index(graph->blocks, struct block, i);
+        uint32_t target = destination(graph->instructions, &all[each->end - 1]);
+        each->taken = target == NO_BLOCK ? NO_BLOCK : block_of[target];
+    }
+    g_free(block_of);
+    g_free(leads);
+}
+
+static bool reaches_exit(const struct block *blocks, uint32_t index)
+{
+    return index != NO_BLOCK && blocks[index].reaches_exit;
+}
+
+/* What is visited first comes last in the order, so a loop's exit is visited before its body. */
+static uint32_t unseen_child(const struct block *blocks, const struct block *block,
+                             const bool *seen)
+{
+    bool next_first = reaches_exit(blocks, block->next) && !reaches_exit(blocks, block->taken);
+    uint32_t children[] = {next_first ? block->next : block->taken,
+                           next_first ? block->taken : block->next};
+    for (size_t i = 0; i < G_N_ELEMENTS(children); i++)
+        if (children[i] != NO_BLOCK && !seen[children[i]])
+            return children[i];
+    return NO_BLOCK;
+}
+
+/* Appends what `root` reaches in reverse postorder, without recursion: functions can be huge. */
+static void order_from(struct graph *graph, uint32_t root, bool *seen, uint32_t *stack)
+{
+    struct block *blocks = (struct block *)graph->blocks->data;
+    uint32_t first = graph->order->len, depth = 0;
+    blocks[root].root = seen[root] = true;
+    stack[depth++] = root;
+    while (depth > 0) {
+        struct block *block = &blocks[stack[depth - 1]];
+        uint32_t child = unseen_child(blocks, block, seen);
+        if (child != NO_BLOCK) {
+            seen[child] = true;
+            stack[depth++] = child;
+            continue;
+        }
+        block->reaches_exit = (block->next == NO_BLOCK && block->taken == NO_BLOCK) ||
+                              reaches_exit(blocks, block->next) ||
+                              reaches_exit(blocks, block->taken);
+        g_array_append_val(graph->order, stack[--depth]);
+    }
+    uint32_t *order = (uint32_t *)graph->order->data;
+    for (uint32_t low = first, high = graph->order->len - 1; low < high; low++, high--) {
+        uint32_t swapped = order[low];
+        order[low] = order[high];
+        order[high] = swapped;
+    }
+}
+
+static void order_blocks(struct graph *graph)
+{
+    bool *seen = g_new0(bool, graph->blocks->len);
+    uint32_t *stack = g_new(uint32_t, graph->blocks->len);
+    g_array_set_size(graph->order, 0);
+    for (uint32_t i = 0; i < graph->blocks->len; i++)
+        if (!seen[i])
+            order_from(graph, i, seen, stack);
+    g_free(stack);
+    g_free(seen);
+}
+
+void graph_build(struct graph *graph, struct code *code, struct range function)
+{
+    graph->instructions = g_array_new(false, false, sizeof(struct instruction));
+    graph->blocks = g_array_new(false, false, sizeof(struct block));
+    graph->order = g_array_new(false, false, sizeof(uint32_t));
+    /* Compilers keep data out of x86-64 code, so one sweep finds every instruction. */
+    struct instruction step;
+    for (uint64_t address = function.start; range_contains(function, address) && code->budget > 0 &&
+                                            x86_decode(code->image, address, &step);
+         address += step.length, code->budget--)
+        g_array_append_val(graph->instructions, step);
+    split_blocks(graph, code);
+
+    /* The first pass learns which blocks only lead back, and the second puts that to use. */
+    order_blocks(graph);
+    order_blocks(graph);
+}
+
+void graph_clear(struct graph *graph)
+{
+    g_array_unref(graph->instructions);
+    g_array_unref(graph->blocks);
+    g_array_unref(graph->order);
+}

@@ -1,0 +1,179 @@
+#include "binary/code/references.h"
+
+#include "binary/file/pe.h"
+
+#include <string.h>
+
+enum { CHUNK = 4096, RELEASE_INTERVAL = 1 << 21, FIELD = 4, MAX_IMMEDIATE = 4 };
+
+/* The ways in which four bytes of an instruction can stand for an address. */
+enum form { FORM_RELATIVE, FORM_ABSOLUTE, FORM_THREAD_OFFSET, FORM_COUNT };
+
+struct search {
+    GArray *keys[FORM_COUNT]; /* of struct slot, by `address`: the number to find, and the target */
+    bool has_key_ending[1 << 16]; /* by the lower half of a number: spares most lookups */
+    reference_visitor *visit;
+    void *context;
+    const struct section *section;
+};
+
+typedef uint16_t lanes __attribute__((vector_size(16)));
+
+static void add_key(struct search *search, enum form form, uint64_t number, uint64_t target)
+{
+    struct slot key = {(uint32_t)number, target};
+    g_array_append_val(search->keys[form], key);
+    search->has_key_ending[(uint16_t)number] = true;
+}
+
+static void add_keys(struct search *search, const struct relocations *relocations,
+                     const GArray *targets)
+{
+    const struct image *image = relocations->image;
+    for (unsigned i = 0; i < relocations->slots->len; i++) {
+        struct slot slot = g_array_index(relocations->slots, struct slot, i);
+        uint64_t values[] = {slot.value, slot.value + image->thread_pointer};
+        /* Code that asks for the whole block may be after any variable in it. */
+        if (!image->pe && (slot.value == TLS_BASE || values[1] == TLS_BASE))
+            add_key(search, FORM_RELATIVE, slot.address, ANY_THREAD_LOCAL);
+        for (size_t j = 0; j < G_N_ELEMENTS(values); j++)
+            if (g_array_binary_search((GArray *)targets, &values[j], compare_addresses, NULL))
+                add_key(search, FORM_RELATIVE, slot.address, values[j]);
+    }
+    for (unsigned i = 0; i < targets->len; i++) {
+        uint64_t target = g_array_index(targets, uint64_t, i);
+        if (target >= TLS_BASE && image->pe) {
+            /* Its offset is too small a number to search for, but code needs the module's index. */
+            if (target < PE_EMULATED_TLS &&
+                (i == 0 || g_array_index(targets, uint64_t, i - 1) < TLS_BASE))
+                add_key(search, FORM_RELATIVE, image->pe->tls_index, ANY_THREAD_LOCAL);
+        } else if (target >= TLS_BASE) {
+            add_key(search, FORM_THREAD_OFFSET, target - image->thread_pointer, target);
+        } else {
+            add_key(search, FORM_RELATIVE, target, target);
+            if (image->header.e_type != ET_DYN)
+                add_key(search, FORM_ABSOLUTE, target, target);
+        }
+    }
+}
+
+static void visit_key(const struct search *search, enum form form, uint32_t number, uint64_t site)
+{
+    if (!search->has_key_ending[(uint16_t)number])
+        return;
+    const struct slot *keys = (const struct slot *)search->keys[form]->data;
+    size_t count = count_up_to(keys, search->keys[form]->len, sizeof *keys, number);
+    for (; count && keys[count - 1].address == number; count--)
+        search->visit(site, keys[count - 1].value, search->context);
+}
+
+/* Small negative numbers are everywhere. This passes what comes before one in fs:[offset], in
+ * [register + offset] off the frame, and in a move or addition to a register. */
+static bool may_precede_offset(uint8_t before)
+{
+    bool off_register = (before & 0xc0) == 0x80 && (before & 7) != 5;
+    return before == 0x25 || before == 0x24 || before == 0x05 || off_register ||
+           (before & 0xf8) == 0xc0;
+}
+
+static void check_field(const struct search *search, enum form form, size_t offset)
+{
+    const uint8_t *field = search->section->bytes + offset;
+    uint64_t site = search->section->range.start + offset;
+    uint32_t word;
+    memcpy(&word, field, sizeof word);
+    word = GUINT32_FROM_LE(word);
+    if (form == FORM_THREAD_OFFSET && offset > 0 && !may_precede_offset(field[-1]))
+        return;
+    if (form != FORM_RELATIVE) {
+        visit_key(search, form, word, site);
+    } else if (offset > 0 && (field[-1] & 0xc7) == 0x05) { /* ModRM for RIP-relative */
+        uint32_t next = (uint32_t)site + FIELD;
+        visit_key(search, form, next + word, site);
+        visit_key(search, form, next + 1 + word, site); /* with a byte to store or compare */
+    }
+}
+
+/* For eight fields two bytes apart, all ones in each whose upper half is outside [low, low + span].
+ */
+static inline lanes test_upper_halves(const uint8_t *fields, uint16_t low, uint16_t span)
+{
+    lanes halves;
+    memcpy(&halves, fields + FIELD / 2, sizeof halves);
+    if (G_BYTE_ORDER == G_BIG_ENDIAN)
+        halves = halves << 8 | halves >> 8;
+    return (lanes)(halves - low > span);
+}
+
+/* Checks the fields whose value may lie in [low, low + span]. Few blocks have any. */
+static void search_chunk(const struct search *search, enum form form, size_t offset, size_t end,
+                         uint32_t low, uint32_t span)
+{
+    enum { BLOCK = 2 * sizeof(lanes) };
+    const uint8_t *bytes = search->section->bytes;
+    size_t size = search->section->range.size;
+    uint16_t upper_low = (uint16_t)(low >> 16);
+    uint16_t upper_span = (uint16_t)MIN(((low & UINT16_MAX) + (uint64_t)span) >> 16, UINT16_MAX);
+    for (; offset < end && offset + BLOCK + FIELD <= size; offset += BLOCK) {
+        const uint8_t *block = bytes + offset, *middle = block + sizeof(lanes);
+        /* A lane has four bits: its even and odd offset in each half of the block. */
+        lanes misses = (test_upper_halves(block, upper_low, upper_span) & 1) |
+                       (test_upper_halves(block + 1, upper_low, upper_span) & 2) |
+                       (test_upper_halves(middle, upper_low, upper_span) & 4) |
+                       (test_upper_halves(middle + 1, upper_low, upper_span) & 8);
+        lanes hits = misses ^ 15;
+        uint64_t words[2];
+        memcpy(words, &hits, sizeof words);
+        for (size_t half = 0; (words[0] | words[1]) && half < 2; half++) {
+            for (uint64_t word = words[half]; word; word &= word - 1) {
+                size_t bit = (size_t)__builtin_ctzll(word);
+                size_t lane = 4 * half + (G_BYTE_ORDER == G_BIG_ENDIAN ? 3 - bit / 16 : bit / 16);
+                check_field(search, form,
+                            offset + 2 * lane + bit % 2 + (bit & 2 ? sizeof(lanes) : 0));
+            }
+        }
+    }
+    for (; offset < end && offset + FIELD <= size; offset++)
+        check_field(search, form, offset);
+}
+
+static void search_section(struct search *search, const struct image *image)
+{
+    const struct section *section = search->section;
+    for (size_t offset = 0; offset < section->range.size; offset += CHUNK) {
+        size_t end = MIN(offset + CHUNK, section->range.size);
+        for (enum form form = 0; form < FORM_COUNT; form++) {
+            const GArray *keys = search->keys[form];
+            if (keys->len == 0)
+                continue;
+            uint32_t low = (uint32_t)g_array_index(keys, struct slot, 0).address;
+            uint32_t span = (uint32_t)g_array_index(keys, struct slot, keys->len - 1).address - low;
+            if (form == FORM_RELATIVE) {
+                low -= (uint32_t)(section->range.start + offset) + CHUNK + FIELD + MAX_IMMEDIATE;
+                span += CHUNK + FIELD + MAX_IMMEDIATE;
+            }
+            search_chunk(search, form, offset, end, low, span);
+        }
+        if (end % RELEASE_INTERVAL == 0)
+            image_release(image, section->bytes + end - RELEASE_INTERVAL, RELEASE_INTERVAL);
+    }
+}
+
+void references_find(const struct relocations *relocations, const GArray *targets,
+                     reference_visitor *visit, void *context)
+{
+    const struct image *image = relocations->image;
+    struct search search = {.visit = visit, .context = context};
+    for (enum form form = 0; form < FORM_COUNT; form++)
+        search.keys[form] = g_array_new(false, false, sizeof(struct slot));
+    add_keys(&search, relocations, targets);
+    for (enum form form = 0; form < FORM_COUNT; form++)
+        g_array_sort(search.keys[form], compare_addresses);
+    for (unsigned i = 0; i < image->mapped->len; i++) {
+        search.section = &g_array_index(image->mapped, struct section, i);
+        if (search.section->bytes && search.section->header.sh_flags & SHF_EXECINSTR)
+            search_section(&search, image);
+    }
+    for (enum form form = 0; form < FORM_COUNT; form++)
+        g_array_unref(search.keys[form]);
+}

@@ -1,0 +1,162 @@
+#include "binary/code/x86.h"
+
+#include <Zydis/Zydis.h>
+#include <string.h>
+
+static uint8_t general_register(ZydisRegister name)
+{
+    if (name >= ZYDIS_REGISTER_RAX && name <= ZYDIS_REGISTER_R15)
+        return (uint8_t)(name - ZYDIS_REGISTER_RAX);
+    if (name >= ZYDIS_REGISTER_AL && name <= ZYDIS_REGISTER_R15D)
+        return general_register(ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name));
+    return NO_REGISTER;
+}
+
+static enum operation operation_of(const ZydisDecodedInstruction *decoded)
+{
+    switch (decoded->mnemonic) {
+    case ZYDIS_MNEMONIC_NOP:
+    case ZYDIS_MNEMONIC_ENDBR64:
+        return OP_NOTHING;
+    case ZYDIS_MNEMONIC_MOV:
+        return OP_MOVE;
+    case ZYDIS_MNEMONIC_LEA:
+        return OP_LOAD_ADDRESS;
+    case ZYDIS_MNEMONIC_ADD:
+        return OP_ADD;
+    case ZYDIS_MNEMONIC_SUB:
+        return OP_SUBTRACT;
+    case ZYDIS_MNEMONIC_CMP:
+        return OP_COMPARE;
+    case ZYDIS_MNEMONIC_PUSH:
+        return OP_PUSH;
+    case ZYDIS_MNEMONIC_POP:
+        return OP_POP;
+    case ZYDIS_MNEMONIC_CALL:
+        return OP_CALL;
+    case ZYDIS_MNEMONIC_JZ:
+        return OP_BRANCH_IF_EQUAL;
+    case ZYDIS_MNEMONIC_JNZ:
+        return OP_BRANCH_IF_UNEQUAL;
+    case ZYDIS_MNEMONIC_JMP:
+        return OP_JUMP;
+    case ZYDIS_MNEMONIC_RET:
+        return OP_RETURN;
+    case ZYDIS_MNEMONIC_UD2:
+    case ZYDIS_MNEMONIC_INT3:
+    case ZYDIS_MNEMONIC_HLT:
+        return OP_TRAP;
+    default:
+        return decoded->meta.category == ZYDIS_CATEGORY_COND_BR ? OP_BRANCH : OP_OTHER;
+    }
+}
+
+static struct operand convert(const ZydisDecodedOperand *from, uint64_t next)
+{
+    struct operand operand = {.size = (uint8_t)MIN(from->size / 8, UINT8_MAX),
+                              .read = from->actions & ZYDIS_OPERAND_ACTION_MASK_READ,
+                              .written = from->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE};
+    if (from->type == ZYDIS_OPERAND_TYPE_REGISTER) {
+        operand.base = general_register(from->reg.value);
+        operand.kind = operand.base == NO_REGISTER ? OPERAND_OTHER : OPERAND_REGISTER;
+    } else if (from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
+        operand.kind = OPERAND_IMMEDIATE;
+        operand.relative = from->imm.is_relative;
+        operand.value = from->imm.value.u;
+    } else if (from->type == ZYDIS_OPERAND_TYPE_MEMORY) {
+        operand.kind = OPERAND_MEMORY;
+        operand.relative = from->mem.base == ZYDIS_REGISTER_RIP;
+        operand.thread_relative =
+            from->mem.segment == ZYDIS_REGISTER_FS || from->mem.segment == ZYDIS_REGISTER_GS;
+        operand.base = general_register(from->mem.base);
+        operand.index = general_register(from->mem.index);
+        operand.scale = from->mem.scale;
+        operand.value = (uint64_t)from->mem.disp.value;
+    }
+    if (operand.relative)
+        operand.value += next;
+    return operand;
+}
+
+static void convert_operands(const ZydisDecodedOperand *operands, uint8_t count,
+                             struct instruction *instruction)
+{
+    for (uint8_t i = 0; i < count; i++) {
+        struct operand operand = convert(&operands[i], instruction->address + instruction->length);
+        if (operand.kind == OPERAND_REGISTER && operand.written)
+            instruction->written_registers |= (uint16_t)(1U << operand.base);
+        if (i == 0)
+            instruction->target = operand;
+        else if (i == 1 || operand.kind == OPERAND_MEMORY)
+            instruction->source = operand;
+    }
+}
+
+bool x86_decode(const struct image *image, uint64_t address, struct instruction *instruction)
+{
+    const struct section *section = image_section_at(image, address);
+    if (!section || !section->bytes)
+        return false;
+    uint64_t offset = address - section->range.start;
+    ZydisDecoder decoder;
+    ZydisDecoderContext context;
+    ZydisDecodedInstruction decoded;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, &context, section->bytes + offset,
+                                                  section->range.size - offset, &decoded)))
+        return false;
+    *instruction = (struct instruction){
+        .address = address, .length = decoded.length, .operation = operation_of(&decoded)};
+    if (instruction->operation == OP_NOTHING)
+        return true;
+    if (decoded.raw.imm[0].is_relative && instruction->operation >= OP_CALL) { /* the commonest */
+        instruction->target =
+            (struct operand){.kind = OPERAND_IMMEDIATE,
+                             .relative = true,
+                             .value = address + decoded.length + decoded.raw.imm[0].value.u};
+        return true;
+    }
+
+    /* Hidden operands are slow to decode, and only matter where the operation does not say all. */
+    uint8_t count =
+        instruction->operation == OP_OTHER ? decoded.operand_count : decoded.operand_count_visible;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    if (count > 0 &&
+        ZYAN_FAILED(ZydisDecoderDecodeOperands(&decoder, &context, &decoded, operands, count)))
+        return false;
+    convert_operands(operands, count, instruction);
+
+    struct operand *source = &instruction->source;
+    if (decoded.mnemonic == ZYDIS_MNEMONIC_XOR && source->kind == OPERAND_REGISTER &&
+        instruction->target.kind == OPERAND_REGISTER && source->base == instruction->target.base) {
+        instruction->operation = OP_MOVE;
+        *source = (struct operand){.kind = OPERAND_IMMEDIATE};
+    }
+    return true;
+}
+
+bool x86_keeps_frame(const struct image *image, uint64_t entry)
+{
+    static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa};
+    static const uint8_t push_and_set_rbp[] = {0x55, 0x48, 0x89, 0xe5};
+    const uint8_t *bytes = image_bytes(image, entry, sizeof endbr64 + sizeof push_and_set_rbp);
+    if (bytes && memcmp(bytes, endbr64, sizeof endbr64) == 0)
+        bytes += sizeof endbr64;
+    return bytes && memcmp(bytes, push_and_set_rbp, sizeof push_and_set_rbp) == 0;
+}
+
+bool x86_uses_vectors(const struct image *image, uint64_t address)
+{
+    const uint8_t *bytes = image_bytes(image, address, ZYDIS_MAX_INSTRUCTION_LENGTH);
+    ZydisDecoder decoder;
+    ZydisDecodedInstruction decoded;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    if (!bytes || ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, bytes, ZYDIS_MAX_INSTRUCTION_LENGTH,
+                                                     &decoded, operands)))
+        return false;
+    for (size_t i = 0; i < decoded.operand_count; i++)
+        if (operands[i].size >= 128)
+            return true;
+    return false;
+}

@@ -1,0 +1,72 @@
+/* x86-64 instructions, reduced to what following an address through them takes. */
+#ifndef ONSET_BINARY_CODE_X86_H
+#define ONSET_BINARY_CODE_X86_H
+
+#include "binary/file/image.h"
+
+/* General registers, by their encoding. */
+enum {
+    RAX = 0,
+    RCX = 1,
+    RDX = 2,
+    RSP = 4,
+    RSI = 6,
+    RDI = 7,
+    REGISTER_COUNT = 16,
+    NO_REGISTER = REGISTER_COUNT
+};
+
+enum operation {
+    OP_OTHER,
+    OP_NOTHING,
+    OP_MOVE,
+    OP_LOAD_ADDRESS,
+    OP_ADD,
+    OP_SUBTRACT,
+    OP_COMPARE,
+    OP_PUSH,
+    OP_POP,
+    OP_CALL,
+    /* The rest end a basic block. */
+    OP_BRANCH,
+    OP_BRANCH_IF_EQUAL,
+    OP_BRANCH_IF_UNEQUAL,
+    /* The rest never reach the next instruction. */
+    OP_JUMP,
+    OP_RETURN,
+    OP_TRAP,
+};
+
+enum operand_kind { OPERAND_OTHER, OPERAND_REGISTER, OPERAND_IMMEDIATE, OPERAND_MEMORY };
+
+struct operand {
+    uint64_t value; /* an immediate or a displacement; if `relative`, the address that results */
+    enum operand_kind kind : 8;
+    uint8_t base; /* also the register of an OPERAND_REGISTER */
+    uint8_t index, scale, size;
+    bool relative : 1, thread_relative : 1, read : 1, written : 1;
+};
+
+struct instruction {
+    uint64_t address;
+    struct operand target, source;
+    enum operation operation : 8;
+    uint8_t length;
+    uint16_t written_registers; /* a bit for each */
+};
+
+/* False if the file holds no valid instruction at `address`. */
+bool x86_decode(const struct image *image, uint64_t address, struct instruction *instruction);
+
+/* Whether the instruction is an SSE or AVX one. */
+bool x86_uses_vectors(const struct image *image, uint64_t address);
+
+/* Whether the function sets up a frame pointer, as all unoptimized ones do. */
+bool x86_keeps_frame(const struct image *image, uint64_t entry);
+
+static inline bool is_direct(const struct instruction *transfer)
+{
+    return transfer->target.kind == OPERAND_IMMEDIATE;
+}
+
+#endif

@@ -1,0 +1,194 @@
+#include "binary/dwarf/debug_info.h"
+
+#include <dwarf.h>
+
+struct unit_range {
+    struct range range;
+    struct unit *unit;
+};
+
+bool has_dwarf(const struct image *image)
+{
+    return image_section_named(image, ".debug_info") || image_section_named(image, ".zdebug_info");
+}
+
+static void unit_free(void *pointer)
+{
+    struct unit *unit = pointer;
+    g_ptr_array_unref(unit->definitions);
+    g_free(unit);
+}
+
+struct debug_info *debug_info_new(const struct image *image, struct relocations *relocations)
+{
+    struct debug_info *debug = g_new0(struct debug_info, 1);
+    debug->image = image;
+    debug->relocations = relocations;
+    debug->units = g_ptr_array_new_with_free_func(unit_free);
+    debug->unit_by_handle = g_hash_table_new(NULL, NULL);
+    debug->unit_by_path = g_hash_table_new(NULL, NULL);
+    debug->unit_ranges = g_array_new(false, false, sizeof(struct unit_range));
+    debug->strings = g_string_chunk_new(4096);
+    debug->paths = g_hash_table_new(NULL, NULL);
+    debug->definition_by_entry = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    debug->definition_by_address = address_table_new(NULL);
+    debug->definition_by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    debug->namespace_by_entry = g_hash_table_new(NULL, NULL);
+    debug->function_by_address = address_table_new(g_free);
+    debug->statements_by_function = address_table_new((GDestroyNotify)g_array_unref);
+    debug->children_by_scope =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    return debug;
+}
+
+void debug_info_free(struct debug_info *debug)
+{
+    if (!debug)
+        return;
+    g_hash_table_unref(debug->children_by_scope);
+    g_hash_table_unref(debug->statements_by_function);
+    g_hash_table_unref(debug->function_by_address);
+    g_hash_table_unref(debug->namespace_by_entry);
+    g_hash_table_unref(debug->definition_by_name);
+    g_hash_table_unref(debug->definition_by_address);
+    g_hash_table_unref(debug->definition_by_entry);
+    g_hash_table_unref(debug->paths);
+    g_string_chunk_free(debug->strings);
+    g_array_unref(debug->unit_ranges);
+    g_hash_table_unref(debug->unit_by_handle);
+    g_hash_table_unref(debug->unit_by_path);
+    g_ptr_array_unref(debug->units);
+    dwarf_end(debug->dwarf);
+    g_free(debug);
+}
+
+/* Clang writes no .debug_aranges, so each unit is asked for its own ranges. */
+static void add_ranges(struct debug_info *debug, struct unit *unit)
+{
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(&unit->root, next, &base, &start, &end)) > 0;) {
+        struct unit_range range = {{start, end - start}, unit};
+        if (end > start && image_section_at(debug->image, start))
+            g_array_append_val(debug->unit_ranges, range);
+    }
+}
+
+GPtrArray *debug_info_units(struct debug_info *debug)
+{
+    if (debug->opened)
+        return debug->units;
+    debug->opened = true;
+    if (debug->relocations->image == debug->image)
+        relocations_link_debug_sections(debug->relocations);
+    debug->dwarf = dwarf_begin_elf(debug->image->elf, DWARF_C_READ, NULL);
+
+    Dwarf_CU *handle = NULL;
+    Dwarf_Die root, split;
+    uint8_t type;
+    while (dwarf_get_units(debug->dwarf, handle, &handle, NULL, &type, &root, &split) == 0) {
+        if (!root.addr || type == DW_UT_type || type == DW_UT_split_type)
+            continue;
+        struct unit *unit = g_new0(struct unit, 1);
+        unit->root = root;
+        unit->contents = type == DW_UT_skeleton && split.addr ? split : root;
+        unit->definitions = g_ptr_array_new();
+        g_ptr_array_add(debug->units, unit);
+        g_hash_table_insert(debug->unit_by_handle, unit->contents.cu, unit);
+        add_ranges(debug, unit);
+    }
+    g_array_sort(debug->unit_ranges, compare_addresses);
+    return debug->units;
+}
+
+struct unit *debug_info_unit_at(struct debug_info *debug, uint64_t address)
+{
+    debug_info_units(debug);
+    const struct unit_range *ranges = (const struct unit_range *)debug->unit_ranges->data;
+    size_t count = count_up_to(ranges, debug->unit_ranges->len, sizeof *ranges, address);
+    return count && range_contains(ranges[count - 1].range, address) ? ranges[count - 1].unit
+                                                                     : NULL;
+}
+
+struct unit *debug_info_unit_of(struct debug_info *debug, const Dwarf_Die *entry)
+{
+    return g_hash_table_lookup(debug->unit_by_handle, entry->cu);
+}
+
+bool unit_is_merged(struct unit *unit)
+{
+    return g_strcmp0(dwarf_diename(&unit->contents), "<artificial>") == 0;
+}
+
+static const char *whole_path(struct debug_info *debug, Dwarf_Die *root, const char *name)
+{
+    const char *path = name ? g_hash_table_lookup(debug->paths, name) : NULL;
+    if (path || !name)
+        return path;
+    Dwarf_Attribute attribute;
+    const char *folder = dwarf_formstring(dwarf_attr_integrate(root, DW_AT_comp_dir, &attribute));
+    bool anchored = g_path_is_absolute(name) || (folder && g_path_is_absolute(folder));
+    /* A relative path was made so on purpose, by -ffile-prefix-map. */
+    g_autofree char *whole =
+        anchored ? g_canonicalize_filename(name, g_path_is_absolute(name) ? "/" : folder)
+                 : g_strdup(name + (g_str_has_prefix(name, "./") ? 2 : 0));
+    path = g_string_chunk_insert_const(debug->strings, whole);
+    g_hash_table_insert(debug->paths, (char *)name, (char *)path);
+    return path;
+}
+
+static const char *path_of(struct debug_info *debug, struct unit *unit)
+{
+    if (!unit || unit_is_merged(unit))
+        return NULL;
+    /* Units share the text of a name such as "util.c", so it cannot be the key to their paths. */
+    const char *name = dwarf_diename(&unit->contents);
+    return whole_path(debug, &unit->root,
+                      name ? g_string_chunk_insert(debug->strings, name) : NULL);
+}
+
+const char *debug_info_unit_path(struct debug_info *debug, uint64_t address)
+{
+    return path_of(debug, debug_info_unit_at(debug, address));
+}
+
+struct unit *debug_info_unit_from(struct debug_info *debug, const char *path)
+{
+    GPtrArray *units = debug_info_units(debug);
+    if (g_hash_table_size(debug->unit_by_path) == 0)
+        for (unsigned i = 0; i < units->len; i++)
+            g_hash_table_insert(debug->unit_by_path, (char *)path_of(debug, units->pdata[i]),
+                                units->pdata[i]);
+    return path ? g_hash_table_lookup(debug->unit_by_path, path) : NULL;
+}
+
+struct location debug_info_line(struct debug_info *debug, uint64_t address)
+{
+    struct unit *unit = debug_info_unit_at(debug, address);
+    Dwarf_Line *row = unit ? dwarf_getsrc_die(&unit->root, address) : NULL;
+    int line;
+    if (!row || dwarf_lineno(row, &line) != 0)
+        return (struct location){0};
+    return (struct location){whole_path(debug, &unit->root, dwarf_linesrc(row, NULL, NULL)),
+                             (unsigned)line};
+}
+
+/* dwarf_decl_file would refuse file 0, which is the main file in Clang's DWARF 5. */
+struct location debug_info_location(struct debug_info *debug, Dwarf_Die *entry, unsigned file_name,
+                                    unsigned line_name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word file, line;
+    Dwarf_Die root;
+    Dwarf_Files *files;
+    if (dwarf_formudata(dwarf_attr_integrate(entry, line_name, &attribute), &line) != 0 ||
+        dwarf_formudata(dwarf_attr_integrate(entry, file_name, &attribute), &file) != 0 ||
+        !dwarf_cu_die(attribute.cu, &root, NULL, NULL, NULL, NULL, NULL, NULL))
+        return (struct location){0};
+    struct unit *unit = debug_info_unit_of(debug, &root);
+    if (unit)
+        root = unit->root;
+    if (dwarf_getsrcfiles(&root, &files, NULL) != 0)
+        return (struct location){0};
+    return (struct location){whole_path(debug, &root, dwarf_filesrc(files, file, NULL, NULL)),
+                             (unsigned)line};
+}

@@ -1,0 +1,362 @@
+#include "binary/dwarf/definitions.h"
+
+#include "binary/names.h"
+
+#include <dwarf.h>
+
+enum { MAX_NESTING = 128 };
+
+struct walk {
+    struct debug_info *debug;
+    struct unit *unit;
+    enum depth depth;
+    const char *namespace, *function;
+    unsigned nesting;
+};
+
+bool entry_follow(Dwarf_Die *entry, unsigned name, Dwarf_Die *result)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formref_die(dwarf_attr(entry, name, &attribute), result);
+}
+
+/* Most locations in a function are lists, or begin with a register: those are not decoded. */
+static bool may_be_static(Dwarf_Attribute *location)
+{
+    Dwarf_Block block;
+    if (dwarf_formblock(location, &block) != 0 || block.length == 0)
+        return false;
+    uint8_t first = block.data[0];
+    return first == DW_OP_addr || first == DW_OP_addrx || first == DW_OP_GNU_addr_index ||
+           first == DW_OP_const4u || first == DW_OP_const8u || first == DW_OP_constx ||
+           first == DW_OP_GNU_const_index || first == DW_OP_piece;
+}
+
+static uint64_t address_of(struct debug_info *debug, Dwarf_Die *entry)
+{
+    Dwarf_Attribute location, indexed;
+    Dwarf_Op *steps;
+    size_t count;
+    if (!dwarf_attr(entry, DW_AT_location, &location) || !may_be_static(&location) ||
+        dwarf_getlocation(&location, &steps, &count) != 0)
+        return 0;
+    /* Of a variable that was split into pieces, the first that remains stands for it. */
+    for (; count > 0 && steps->atom == DW_OP_piece; count--)
+        steps++;
+    if (count == 0)
+        return 0;
+    Dwarf_Addr address = steps->number;
+    if (steps->atom != DW_OP_addr && dwarf_getlocation_attr(&location, steps, &indexed) == 0 &&
+        dwarf_formaddr(&indexed, &address) != 0)
+        dwarf_formudata(&indexed, &address);
+    uint8_t second = count > 1 ? steps[1].atom : DW_OP_nop;
+    if (second == DW_OP_form_tls_address || second == DW_OP_GNU_push_tls_address) {
+        /* In split DWARF, GCC gives an address in the template instead of an offset. */
+        bool is_offset = image_section_at(debug->image, TLS_BASE + address);
+        return TLS_BASE + address - (is_offset ? 0 : debug->image->tls_template);
+    }
+    /* A pointer that is known to hold an address is not the variable at that address. */
+    if (second == DW_OP_stack_value || second == DW_OP_plus_uconst)
+        return 0;
+    return image_section_at(debug->image, address) ? address : 0;
+}
+
+static struct definition *add_definition(const struct walk *walk, Dwarf_Die *entry)
+{
+    struct debug_info *debug = walk->debug;
+    struct definition *definition = g_hash_table_lookup(debug->definition_by_entry, entry->addr);
+    if (definition)
+        return definition;
+    definition = g_new0(struct definition, 1);
+    *definition =
+        (struct definition){*entry, .function = walk->function, .namespace = walk->namespace};
+    Dwarf_Die declaration;
+    if (entry_follow(entry, DW_AT_specification, &declaration)) {
+        const char *namespace = g_hash_table_lookup(debug->namespace_by_entry, declaration.addr);
+        definition->namespace = namespace ? namespace : walk->namespace;
+        definition->declared_in_class = !namespace && !dwarf_hasattr(entry, DW_AT_decl_line);
+    }
+    g_hash_table_insert(debug->definition_by_entry, entry->addr, definition);
+    if (!walk->function)
+        g_ptr_array_add(walk->unit->definitions, definition);
+    return definition;
+}
+
+/* Under LTO, the entry with the address refers to one in the unit that was compiled. */
+static struct definition *original_definition(const struct walk *walk, Dwarf_Die *entry)
+{
+    Dwarf_Die origin;
+    if (walk->function || !entry_follow(entry, DW_AT_abstract_origin, &origin))
+        return NULL;
+    struct unit *unit = debug_info_unit_of(walk->debug, &origin);
+    if (unit && !unit_is_merged(unit))
+        definitions_index(walk->debug, unit, DEPTH_NAMESPACES);
+    return g_hash_table_lookup(walk->debug->definition_by_entry, origin.addr);
+}
+
+/* GCC gives no address to a constant in a namespace, nor to a thread-local on some CPUs. */
+static void note_by_name(const struct walk *walk, struct definition *definition)
+{
+    const char *name = dwarf_diename(&definition->entry);
+    if (name && !g_str_has_prefix(definition->namespace, "std::"))
+        g_hash_table_insert(walk->debug->definition_by_name,
+                            g_strconcat(definition->namespace, name, NULL), definition);
+}
+
+static void visit_variable(const struct walk *walk, Dwarf_Die *entry)
+{
+    struct debug_info *debug = walk->debug;
+    if (dwarf_hasattr(entry, DW_AT_declaration)) {
+        if (!walk->function)
+            g_hash_table_insert(debug->namespace_by_entry, entry->addr, (char *)walk->namespace);
+        return;
+    }
+    uint64_t address = address_of(debug, entry);
+    if (!address && walk->function)
+        return;
+    struct definition *definition = original_definition(walk, entry);
+    if (!definition)
+        definition = add_definition(walk, entry);
+    if (!address) {
+        note_by_name(walk, definition);
+        return;
+    }
+    definition->address = address;
+    if (!g_hash_table_contains(debug->definition_by_address, &address))
+        g_hash_table_insert(debug->definition_by_address, address_key(address), definition);
+}
+
+/* Only generated initializers are ever looked into, and they have no declaration to refer to. */
+static void note_function(struct debug_info *debug, Dwarf_Die *entry)
+{
+    Dwarf_Addr base, start, end;
+    if (dwarf_hasattr(entry, DW_AT_specification) || dwarf_hasattr(entry, DW_AT_external))
+        return;
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(entry, next, &base, &start, &end)) > 0;)
+        g_hash_table_insert(debug->function_by_address, address_key(start),
+                            g_memdup2(entry, sizeof *entry));
+}
+
+static const char *namespace_within(const struct walk *walk, Dwarf_Die *entry)
+{
+    const char *name = dwarf_diename(entry);
+    g_autofree char *prefix =
+        g_strconcat(walk->namespace, name ? name : "(anonymous namespace)", "::", NULL);
+    return g_string_chunk_insert_const(walk->debug->strings, prefix);
+}
+
+static void visit_children(struct walk walk, Dwarf_Die *parent);
+
+static void visit(struct walk walk, Dwarf_Die *entry)
+{
+    int tag = dwarf_tag(entry);
+    if (tag == DW_TAG_variable) {
+        visit_variable(&walk, entry);
+        return;
+    }
+    if (dwarf_haschildren(entry) <= 0)
+        return;
+    switch (tag) {
+    case DW_TAG_namespace:
+        walk.namespace = namespace_within(&walk, entry);
+        break;
+    case DW_TAG_subprogram:
+        if (dwarf_hasattr(entry, DW_AT_declaration))
+            return;
+        if (!walk.function)
+            note_function(walk.debug, entry);
+        if (walk.depth < DEPTH_FUNCTIONS)
+            return;
+        walk.function = dwarf_diename(entry) ? dwarf_diename(entry) : "";
+        break;
+    case DW_TAG_lexical_block:
+    case DW_TAG_structure_type: /* in a function: a lambda or a local class, with its methods */
+    case DW_TAG_class_type:
+        if (!walk.function)
+            return;
+        break;
+    default:
+        return;
+    }
+    visit_children(walk, entry);
+}
+
+static void visit_children(struct walk walk, Dwarf_Die *parent)
+{
+    Dwarf_Die child;
+    if (++walk.nesting > MAX_NESTING || dwarf_child(parent, &child) != 0)
+        return;
+    do
+        visit(walk, &child);
+    while (dwarf_siblingof(&child, &child) == 0);
+}
+
+static void index_all(struct debug_info *debug, enum depth depth)
+{
+    if (debug->indexed >= depth)
+        return;
+    debug->indexed = depth;
+    GPtrArray *units = debug_info_units(debug);
+    for (unsigned i = 0; i < units->len; i++)
+        definitions_index(debug, units->pdata[i], depth);
+}
+
+void definitions_index(struct debug_info *debug, struct unit *unit, enum depth depth)
+{
+    if (unit->indexed >= depth)
+        return;
+    unit->indexed = depth;
+    visit_children((struct walk){debug, unit, depth, .namespace = ""}, &unit->contents);
+    /* Any merged unit may hold the address of a variable that this one's code uses. */
+    if (unit_is_merged(unit))
+        index_all(debug, DEPTH_NAMESPACES);
+}
+
+struct definition *definitions_find(struct debug_info *debug, uint64_t address, uint64_t near,
+                                    bool in_function)
+{
+    struct unit *unit = near ? debug_info_unit_at(debug, near) : NULL;
+    if (unit)
+        definitions_index(debug, unit, in_function ? DEPTH_FUNCTIONS : DEPTH_NAMESPACES);
+    if (!definitions_at(debug, address) && !in_function)
+        index_all(debug, DEPTH_NAMESPACES);
+    if (!definitions_at(debug, address))
+        index_all(debug, DEPTH_FUNCTIONS);
+    return definitions_at(debug, address);
+}
+
+struct definition *definitions_at(struct debug_info *debug, uint64_t address)
+{
+    return g_hash_table_lookup(debug->definition_by_address, &address);
+}
+
+struct definition *definitions_named(struct debug_info *debug, const char *name)
+{
+    return g_hash_table_lookup(debug->definition_by_name, name);
+}
+
+struct location definition_location(struct debug_info *debug, struct definition *definition)
+{
+    if (!definition->located)
+        definition->location =
+            debug_info_location(debug, &definition->entry, DW_AT_decl_file, DW_AT_decl_line);
+    definition->located = true;
+    return definition->location;
+}
+
+bool definition_is_external(struct definition *definition)
+{
+    return dwarf_hasattr_integrate(&definition->entry, DW_AT_external);
+}
+
+const char *definition_class(struct definition *definition)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Die type = definition->entry;
+    for (unsigned i = 0; i < MAX_NESTING; i++) {
+        if (!dwarf_formref_die(dwarf_attr_integrate(&type, DW_AT_type, &attribute), &type) ||
+            dwarf_peel_type(&type, &type) != 0)
+            return NULL;
+        int tag = dwarf_tag(&type);
+        if (tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type)
+            return dwarf_diename(&type) ? dwarf_diename(&type) : "";
+        if (tag != DW_TAG_array_type)
+            return NULL;
+    }
+    return NULL;
+}
+
+bool definition_is_const_scalar(struct definition *definition)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Die type = definition->entry;
+    bool constant = false;
+    for (unsigned i = 0; i < MAX_NESTING; i++) {
+        if (!dwarf_formref_die(dwarf_attr_integrate(&type, DW_AT_type, &attribute), &type))
+            return false;
+        int tag = dwarf_tag(&type);
+        if (tag == DW_TAG_const_type)
+            constant = true;
+        else if (tag != DW_TAG_typedef && tag != DW_TAG_array_type)
+            return constant && (tag == DW_TAG_base_type || tag == DW_TAG_pointer_type ||
+                                tag == DW_TAG_enumeration_type);
+    }
+    return false;
+}
+
+bool definition_may_be_removed(struct definition *definition)
+{
+    /* Constants are not dynamic, and an inline or template variable is known by its guard. */
+    static const unsigned excluded[] = {DW_AT_const_value, DW_AT_const_expr, DW_AT_inline,
+                                        DW_AT_location, DW_AT_artificial};
+    for (size_t i = 0; i < G_N_ELEMENTS(excluded); i++)
+        if (dwarf_hasattr_integrate(&definition->entry, excluded[i]))
+            return false;
+    return dwarf_diename(&definition->entry);
+}
+
+char *definition_name(struct definition *definition)
+{
+    Dwarf_Attribute attribute;
+    const char *symbol =
+        dwarf_formstring(dwarf_attr_integrate(&definition->entry, DW_AT_linkage_name, &attribute));
+    return symbol ? name_demangle(symbol)
+                  : g_strconcat(definition->namespace, dwarf_diename(&definition->entry), NULL);
+}
+
+static Dwarf_Word number_of(Dwarf_Die entry, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number = 0;
+    dwarf_formudata(dwarf_attr_integrate(&entry, name, &attribute), &number);
+    return number;
+}
+
+unsigned definition_line_beside(const struct definition *definition, const struct definition *other)
+{
+    bool same_file =
+        definition->entry.cu == other->entry.cu &&
+        number_of(definition->entry, DW_AT_decl_file) == number_of(other->entry, DW_AT_decl_file);
+    return same_file && !definition->declared_in_class
+               ? (unsigned)number_of(definition->entry, DW_AT_decl_line)
+               : 0;
+}
+
+static int compare_locations(struct location a, struct location b)
+{
+    if (a.file != b.file)
+        return (uintptr_t)a.file < (uintptr_t)b.file ? -1 : 1;
+    return (a.line > b.line) - (a.line < b.line);
+}
+
+static int compare_definitions(const void *left, const void *right)
+{
+    return compare_locations((*(struct definition *const *)left)->location,
+                             (*(struct definition *const *)right)->location);
+}
+
+struct definition *definitions_before(struct debug_info *debug, struct unit *unit,
+                                      struct location location, bool *alone)
+{
+    definitions_index(debug, unit, DEPTH_NAMESPACES);
+    struct definition **all = (struct definition **)unit->definitions->pdata;
+    if (!unit->sorted) {
+        for (unsigned i = 0; i < unit->definitions->len; i++)
+            definition_location(debug, all[i]);
+        g_ptr_array_sort(unit->definitions, compare_definitions);
+        unit->sorted = true;
+        unit->settled = 0;
+    }
+    unsigned low = 0, high = unit->definitions->len;
+    while (low < high) {
+        unsigned middle = low + (high - low) / 2;
+        if (compare_locations(all[middle]->location, location) <= 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low == 0 || !location.file || all[low - 1]->location.file != location.file)
+        return NULL;
+    *alone = low == 1 || compare_definitions(&all[low - 2], &all[low - 1]) != 0;
+    return all[low - 1];
+}

@@ -1,0 +1,51 @@
+/* Variables as DWARF describes them, indexed a unit at a time. */
+#ifndef ONSET_BINARY_DWARF_DEFINITIONS_H
+#define ONSET_BINARY_DWARF_DEFINITIONS_H
+
+#include "binary/dwarf/debug_info.h"
+
+struct definition {
+    Dwarf_Die entry;
+    uint64_t address;         /* 0 if it has no storage */
+    const char *function;     /* the name of the one that it is local to, or NULL */
+    const char *namespace;    /* a prefix such as "ui::" */
+    struct location location; /* read through definition_location */
+    bool located;
+    bool declared_in_class; /* and its location is that of the declaration */
+    bool adopted;           /* it has no symbol, and the model has a variable for it already */
+};
+
+void definitions_index(struct debug_info *debug, struct unit *unit, enum depth depth);
+
+/* The definition of the variable at `address`, or NULL. It is looked for first in the unit that
+ * has code at `near`, then in all. */
+struct definition *definitions_find(struct debug_info *debug, uint64_t address, uint64_t near,
+                                    bool in_function);
+
+/* These look only among the units indexed so far; the second, among those without an address. */
+struct definition *definitions_at(struct debug_info *debug, uint64_t address);
+struct definition *definitions_named(struct debug_info *debug, const char *name);
+
+/* The last definition of `unit` at or before `location` in the same file, or NULL. *alone tells
+ * whether it has its line to itself. */
+struct definition *definitions_before(struct debug_info *debug, struct unit *unit,
+                                      struct location location, bool *alone);
+
+struct location definition_location(struct debug_info *debug, struct definition *definition);
+/* Its line if it is in the same file as `other`, or else 0. Unlike a location, this costs little.
+ */
+unsigned definition_line_beside(const struct definition *definition,
+                                const struct definition *other);
+/* Qualified. Free the result. */
+char *definition_name(struct definition *definition);
+/* The name of its class, or of its elements'; "" if that has none, and NULL if it is no class. */
+const char *definition_class(struct definition *definition);
+bool definition_is_external(struct definition *definition);
+/* Or an array of them. A const object of a class may have mutable members. */
+bool definition_is_const_scalar(struct definition *definition);
+/* Whether, having no address, it could still be initialized dynamically. */
+bool definition_may_be_removed(struct definition *definition);
+/* Follows an attribute that refers to another entry. */
+bool entry_follow(Dwarf_Die *entry, unsigned name, Dwarf_Die *result);
+
+#endif

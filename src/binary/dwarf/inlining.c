@@ -1,0 +1,85 @@
+#include "binary/dwarf/inlining.h"
+
+#include "binary/names.h"
+
+#include <dwarf.h>
+
+static void call_clear(void *call)
+{
+    g_free(((struct inlined_call *)call)->function);
+}
+
+static char *name_of(Dwarf_Die *call)
+{
+    Dwarf_Attribute attribute;
+    const char *symbol =
+        dwarf_formstring(dwarf_attr_integrate(call, DW_AT_linkage_name, &attribute));
+    const char *name = dwarf_diename(call);
+    return symbol ? name_demangle(symbol) : g_strdup(name ? name : "?");
+}
+
+enum { MAX_DEPTH = 256 };
+
+struct child {
+    struct range code;
+    Dwarf_Die entry;
+};
+
+static void collect_children(Dwarf_Die *scope, unsigned depth, GArray *children)
+{
+    Dwarf_Die entry;
+    for (bool more = depth < MAX_DEPTH && dwarf_child(scope, &entry) == 0; more;
+         more = dwarf_siblingof(&entry, &entry) == 0) {
+        if (dwarf_tag(&entry) == DW_TAG_namespace)
+            collect_children(&entry, depth + 1, children);
+        Dwarf_Addr base, start, end;
+        for (ptrdiff_t next = 0; (next = dwarf_ranges(&entry, next, &base, &start, &end)) > 0;) {
+            struct child child = {{start, end - start}, entry};
+            if (start < end)
+                g_array_append_val(children, child);
+        }
+    }
+}
+
+/* A unit or an initializer can have thousands of children, and a finding in each. */
+static struct child *child_at(struct debug_info *debug, Dwarf_Die *scope, uint64_t address)
+{
+    GArray *children = g_hash_table_lookup(debug->children_by_scope, scope->addr);
+    if (!children) {
+        children = g_array_new(false, false, sizeof(struct child));
+        collect_children(scope, 0, children);
+        g_array_sort(children, compare_addresses);
+        g_hash_table_insert(debug->children_by_scope, scope->addr, children);
+    }
+    size_t count = count_up_to(children->data, children->len, sizeof(struct child), address);
+    struct child *child = count ? &g_array_index(children, struct child, count - 1) : NULL;
+    return child && range_contains(child->code, address) ? child : NULL;
+}
+
+/* dwarf_getscopes would follow an inlined call to where its function is defined, which under LTO is
+ * in another unit. */
+static void descend(struct debug_info *debug, Dwarf_Die *scope, uint64_t address, unsigned depth,
+                    GArray *calls)
+{
+    struct child *child = depth < MAX_DEPTH ? child_at(debug, scope, address) : NULL;
+    if (!child)
+        return;
+    descend(debug, &child->entry, address, depth + 1, calls);
+    if (dwarf_tag(&child->entry) == DW_TAG_inlined_subroutine) {
+        struct inlined_call call = {
+            name_of(&child->entry),
+            debug_info_location(debug, &child->entry, DW_AT_call_file, DW_AT_call_line)};
+        g_array_append_val(calls, call);
+    }
+}
+
+GArray *inlining_at(struct debug_info *debug, uint64_t address, struct location *line)
+{
+    GArray *calls = g_array_new(false, false, sizeof(struct inlined_call));
+    g_array_set_clear_func(calls, call_clear);
+    *line = debug_info_line(debug, address);
+    struct unit *unit = debug_info_unit_at(debug, address);
+    if (unit)
+        descend(debug, &unit->contents, address, 0, calls);
+    return calls;
+}

@@ -1,0 +1,126 @@
+#include "binary/dwarf/statements.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+enum { MAX_NESTING = 16 };
+
+static bool is_initializer_part(Dwarf_Die *call)
+{
+    Dwarf_Attribute attribute;
+    const char *name = dwarf_diename(call);
+    if (!name)
+        name = dwarf_formstring(dwarf_attr_integrate(call, DW_AT_linkage_name, &attribute));
+    /* GCC's own functions can be nameless after LTO. It splits __tls_init, and inlines it back. */
+    return !name || code_role_of(name) == ROLE_INITIALIZER_PART ||
+           g_str_has_prefix(name, "__tls_init");
+}
+
+static void add_statement(struct debug_info *debug, GArray *list, struct statement statement)
+{
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t next = 0;
+         (next = dwarf_ranges(&statement.call, next, &base, &start, &end)) > 0;) {
+        if (end <= start)
+            continue;
+        statement.range = (struct range){start, end - start};
+        statement.location =
+            debug_info_location(debug, &statement.call, DW_AT_call_file, DW_AT_call_line);
+        g_array_append_val(list, statement);
+    }
+}
+
+static void collect(struct debug_info *debug, Dwarf_Die *parent, struct unit *unit,
+                    unsigned nesting, GArray *list)
+{
+    Dwarf_Die child, origin;
+    if (entry_follow(parent, DW_AT_abstract_origin, &origin) && debug_info_unit_of(debug, &origin))
+        unit = debug_info_unit_of(debug, &origin);
+    if (nesting > MAX_NESTING || dwarf_child(parent, &child) != 0)
+        return;
+    do {
+        int tag = dwarf_tag(&child);
+        if (tag == DW_TAG_inlined_subroutine && !is_initializer_part(&child))
+            add_statement(debug, list, (struct statement){.unit = unit, .inlined = true, child});
+        else if (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block)
+            collect(debug, &child, unit, nesting + 1, list);
+    } while (dwarf_siblingof(&child, &child) == 0);
+}
+
+const GArray *statements_inlined(struct debug_info *debug, uint64_t entry)
+{
+    GArray *list = g_hash_table_lookup(debug->statements_by_function, &entry);
+    if (list)
+        return list;
+    list = g_array_new(false, false, sizeof(struct statement));
+    g_hash_table_insert(debug->statements_by_function, address_key(entry), list);
+    struct unit *unit = debug_info_unit_at(debug, entry);
+    if (unit)
+        definitions_index(debug, unit, DEPTH_NAMESPACES);
+    Dwarf_Die *function = g_hash_table_lookup(debug->function_by_address, &entry);
+    if (function)
+        collect(debug, function, unit, 0, list);
+    g_array_sort(list, compare_addresses);
+    return list;
+}
+
+struct statement statement_at(struct debug_info *debug, struct code *code, uint64_t site)
+{
+    const GArray *list = statements_inlined(debug, code_function_at(code, site).start);
+    const struct statement *all = (const struct statement *)list->data;
+    size_t count = count_up_to(all, list->len, sizeof *all, site);
+    if (count && range_contains(all[count - 1].range, site))
+        return all[count - 1];
+    struct statement statement = {.location = debug_info_line(debug, site),
+                                  .unit = debug_info_unit_at(debug, site)};
+    if (statement.unit && unit_is_merged(statement.unit))
+        statement.unit = debug_info_unit_from(debug, statement.location.file);
+    return statement;
+}
+
+bool statement_constructs(struct statement *statement, struct definition *definition)
+{
+    const char *function = statement->inlined ? dwarf_diename(&statement->call) : NULL;
+    const char *class = function ? definition_class(definition) : NULL;
+    size_t length = class ? strcspn(class, "<") : 0;
+    return length > 0 && strcspn(function, "<") == length && strncmp(function, class, length) == 0;
+}
+
+struct definition *statement_owner(struct debug_info *debug, struct statement *statement)
+{
+    bool alone = false;
+    struct definition *definition =
+        statement->unit ? definitions_before(debug, statement->unit, statement->location, &alone)
+                        : NULL;
+    if (!definition || definition->declared_in_class)
+        return NULL;
+    bool on_its_line = alone && definition->location.line == statement->location.line;
+    return on_its_line || statement_constructs(statement, definition) ? definition : NULL;
+}
+
+enum verdict statement_judge(struct debug_info *debug, struct statement *statement,
+                             uint64_t address, bool external)
+{
+    struct definition *owner = statement_owner(debug, statement);
+    if (owner && owner->address == address)
+        return VERDICT_CONFIRMED;
+    /* Outside inlined calls, an optimizer's lines are too loose to refute anything. */
+    if (!statement->inlined || !statement->unit)
+        return VERDICT_SILENT;
+    /* A call from no line is a constructor function that LTO has merged in. */
+    if (!statement->location.file)
+        return unit_is_merged(statement->unit) ? VERDICT_REFUTED : VERDICT_SILENT;
+
+    struct definition *own = definitions_at(debug, address);
+    if (!own) /* even the least debug information that lists variables lists the external ones */
+        return external && statement->unit->definitions->len > 0 ? VERDICT_REFUTED : VERDICT_SILENT;
+    bool alone;
+    struct definition *nearest =
+        definitions_before(debug, statement->unit, statement->location, &alone);
+    if (!nearest || own->declared_in_class)
+        return VERDICT_SILENT;
+    struct location location = definition_location(debug, own);
+    bool same_line =
+        location.file == nearest->location.file && location.line == nearest->location.line;
+    return same_line ? VERDICT_SILENT : VERDICT_REFUTED;
+}

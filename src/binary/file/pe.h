@@ -1,0 +1,50 @@
+/* A PE file, read into the same image as an ELF file (Microsoft, "PE Format"). It appears as a
+ * position-independent library at its preferred address. */
+#ifndef ONSET_BINARY_FILE_PE_H
+#define ONSET_BINARY_FILE_PE_H
+
+#include "binary/file/relocations.h"
+
+struct pe_import {
+    uint64_t slot;
+    const char *name;
+};
+
+/* What only PE has. */
+struct pe {
+    uint64_t base, entry;
+    struct range functions;     /* the table of unwind information */
+    struct range tls;           /* the template */
+    uint64_t tls_index;         /* where the loader stores the module's number */
+    uint64_t tls_callbacks;     /* a list that ends with 0 */
+    struct range contributions; /* where link.exe lists the pieces that it made the sections of */
+    const char *pdb;            /* its path, or NULL */
+    GArray
+        *imports; /* of struct pe_import; the address of each is its index, past image->imports */
+    GPtrArray *libraries;   /* of char: the DLLs that they come from */
+    const uint8_t *symbols; /* the COFF table */
+    size_t symbol_count;
+    const char *strings;
+    size_t strings_size;
+    GStringChunk *names;
+    GByteArray *debug_file; /* behind image->elf */
+};
+
+/* Code reaches thread-local storage through gs, and an array. These addresses stand for both. */
+#define PE_THREAD_BLOCK (UINT64_C(1) << 56)
+enum { PE_THREAD_BLOCK_SIZE = 4096 };
+
+/* GCC keeps thread-locals on the heap. Each gets an address here, by that of its descriptor. */
+#define PE_EMULATED_TLS (TLS_BASE + (UINT64_C(1) << 48))
+enum { PE_EMULATED_TLS_BITS = 24 };
+
+bool is_pe(GBytes *contents);
+bool pe_read(struct image *image, GError **error);
+void pe_free(struct pe *pe);
+
+/* A string of the COFF string table, or NULL. */
+const char *pe_string(const struct pe *pe, uint64_t offset);
+/* The function around `address` by the unwind table, or an empty range. */
+struct range pe_function_at(const struct image *image, uint64_t address);
+
+#endif

@@ -1,0 +1,324 @@
+#include "binary/model/activity.h"
+
+#include "binary/code/flow.h"
+#include "binary/model/probe.h"
+#include "binary/names.h"
+
+#include <string.h>
+
+enum { MAX_DEPTH = 6, SCALAR_SIZE = 8, REGISTER_RETURN_SIZE = 16, MAX_WRAPPER_SIZE = 4096 };
+
+struct collector {
+    struct binary *binary;
+    struct activity *activity;
+    GHashTable *touch_by_variable, *seen_parts, *seen_registrations;
+    unsigned depth;
+    uint64_t outer_site; /* while inside a callee that is no part of the initializer */
+    bool in_tls_init;    /* the caller has set a __tls_guard */
+    bool in_wrapper;     /* the function has no name, and does nothing but call others */
+    uint64_t now, last_call, last_store;
+    uint64_t part_began;   /* Clang gives each definition a part, until they are inlined */
+    bool unexplained_work; /* since the last variable was completed */
+    struct touch *latest;  /* the last to be claimed */
+};
+
+static void observe(const struct effect *effect, void *context);
+
+static struct touch *touch_for(struct collector *collector, struct variable *variable)
+{
+    struct touch *touch = g_hash_table_lookup(collector->touch_by_variable, variable);
+    if (!touch) {
+        touch = g_new0(struct touch, 1);
+        touch->variable = variable;
+        g_hash_table_insert(collector->touch_by_variable, variable, touch);
+        g_ptr_array_add(collector->activity->touches, touch);
+    }
+    return touch;
+}
+
+static const struct extent *extent_of(const struct collector *collector, struct value value)
+{
+    uint64_t address = flow_address(&collector->binary->code, value);
+    return address ? binary_extent_at(collector->binary, address) : NULL;
+}
+
+static void add_site(struct collector *collector, struct touch *touch, const struct effect *effect)
+{
+    uint64_t site = collector->outer_site ? collector->outer_site : effect->site;
+    if (touch->site_count < TOUCH_SITES)
+        touch->sites[touch->site_count++] = site;
+}
+
+static void claim(struct collector *collector, struct touch *touch, const struct effect *effect,
+                  enum claim strength)
+{
+    if (touch->variable->thread_local && !touch->variable->guard && !*effect->mark &&
+        !collector->in_tls_init)
+        return;
+    if (!touch->claimed_at) {
+        touch->claimed_at = collector->now;
+        const GArray *calls = collector->activity->calls;
+        touch->last_call = collector->last_call;
+        touch->call_site = calls->len ? g_array_index(calls, uint64_t, calls->len - 1) : 0;
+    }
+    /* A call's result is stored before the next definition begins, whatever the schedule. */
+    bool result = effect->kind == EFFECT_STORE && effect->value.kind == VALUE_RESULT;
+    if (!touch->order || (touch->claim == CLAIM_POSSIBLE && strength > CLAIM_POSSIBLE))
+        touch->order = result ? collector->last_call : collector->now;
+    if (strength >= touch->claim && !touch->registered_at) {
+        touch->site_count = strength > touch->claim ? 0 : touch->site_count;
+        add_site(collector, touch, effect);
+    }
+    /* What happens after the destructor is registered is use, unless a constructor is called. */
+    bool constructor = effect->callee && effect->callee->role == ROLE_CONSTRUCTOR;
+    if (!touch->registered_at || constructor)
+        touch->claim = MAX(touch->claim, strength);
+    if (strength > CLAIM_POSSIBLE) {
+        collector->latest = touch;
+        collector->unexplained_work = false;
+    }
+}
+
+static struct touch *note_guard(struct collector *collector, struct variable *variable,
+                                const struct effect *effect)
+{
+    struct touch *touch = touch_for(collector, variable);
+    if (touch->site_count == 0)
+        add_site(collector, touch, effect);
+    if (!touch->order)
+        touch->order = collector->now;
+    return touch;
+}
+
+static bool has_constant_at(const struct binary *binary, struct range place)
+{
+    const uint8_t *bytes = image_bytes(binary->image, place.start, place.size);
+    for (uint64_t i = 0; bytes && i < place.size; i++)
+        if (bytes[i])
+            return true;
+    return false;
+}
+
+static enum claim claim_of_store(const struct collector *collector, const struct touch *touch,
+                                 const struct effect *effect)
+{
+    if (has_constant_at(collector->binary, effect->place))
+        return CLAIM_POSSIBLE;
+    /* Reading first is an update, unless the read served another variable: int a = b, b = f(). */
+    bool constant = effect->value.kind >= VALUE_NUMBER;
+    bool read_early = !constant && collector->last_store > touch->loaded_at &&
+                      collector->last_call > collector->last_store;
+    if (touch->loaded_at > collector->part_began && !read_early)
+        return CLAIM_POSSIBLE;
+    return constant && touch->variable->range.size <= SCALAR_SIZE ? CLAIM_CONSTANT : CLAIM_LIKELY;
+}
+
+static void observe_access(struct collector *collector, const struct effect *effect)
+{
+    const struct extent *extent = binary_extent_at(collector->binary, effect->place.start);
+    if (!extent || (extent->guard && effect->kind == EFFECT_LOAD))
+        return;
+    if (!extent->variable) {
+        *effect->mark = extent->range.start;
+        g_array_append_val(collector->activity->tls_guards, extent->range.start);
+        return;
+    }
+    struct touch *touch = touch_for(collector, extent->variable);
+    if (extent->guard) {
+        note_guard(collector, extent->variable, effect)->guard_stored = true;
+    } else if (effect->kind == EFFECT_STORE) {
+        claim(collector, touch, effect, claim_of_store(collector, touch, effect));
+        touch->stored = true;
+        collector->last_store = collector->now;
+    } else if (touch->claim <= CLAIM_POSSIBLE) {
+        touch->loaded_at = collector->now;
+    }
+}
+
+/* An array's destructor is a stub that takes no argument, and knows the array itself. */
+static struct variable *destroyed_by(struct collector *collector, const struct callee *stub)
+{
+    const struct extent *named =
+        stub->subject ? binary_extent_at(collector->binary, stub->subject) : NULL;
+    if (named)
+        return named->variable;
+    struct variable *latest = NULL;
+    if (collector->latest && !collector->latest->registered_at)
+        latest = collector->latest->variable;
+    return probe_destructor_stub(collector->binary, stub, latest);
+}
+
+static void observe_registration(struct collector *collector, const struct effect *effect)
+{
+    struct binary *binary = collector->binary;
+    uint64_t address = flow_address(&binary->code, effect->arguments[0]);
+    const struct callee *function = address ? code_callee(&binary->code, address) : NULL;
+    const struct extent *extent = effect->callee->role == ROLE_AT_EXIT_OBJECT
+                                      ? extent_of(collector, effect->arguments[1])
+                                      : NULL;
+    struct variable *variable = extent ? extent->variable : NULL;
+    bool stub = function && function->role == ROLE_DESTRUCTOR_STUB;
+    if (!variable && stub)
+        variable = destroyed_by(collector, function);
+
+    bool seen = !g_hash_table_add(collector->seen_registrations, address_key(effect->site));
+    if (!variable && seen)
+        return;
+    if (variable) {
+        struct touch *touch = touch_for(collector, variable);
+        if (stub)
+            variable->stub = function->address;
+        if (touch->registered_at)
+            return;
+        /* A class without members has nothing to store, but its constructor can still do work. */
+        bool empty = variable->range.size == 1 && collector->unexplained_work;
+        /* GCC registers a reference's temporary before it constructs it. */
+        bool temporary = extent && extent->temporary;
+        if (empty || temporary || touch->claim)
+            touch->claim = CLAIM_PROVEN;
+        touch->registered_at = touch->order = collector->now;
+        add_site(collector, touch, effect);
+    } else if (function && function->name && !stub &&
+               !flow_address(&binary->code, effect->arguments[1])) {
+        g_ptr_array_add(collector->activity->handlers,
+                        (char *)binary_keep(binary, name_demangle(function->name)));
+    } else {
+        collector->activity->unnamed_destructors++;
+    }
+    collector->unexplained_work = false;
+}
+
+static void run(struct collector *collector, struct range function, const struct value *arguments)
+{
+    const struct symbol *symbol = symbol_at(collector->binary->symbols.functions, function.start);
+    bool was_wrapper = collector->in_wrapper;
+    collector->in_wrapper = !symbol && function.size <= MAX_WRAPPER_SIZE &&
+                            probe_only_calls(&collector->binary->code, function);
+    if (!collector->outer_site)
+        g_array_append_val(collector->activity->functions, function);
+    collector->depth++;
+    flow_run(&collector->binary->code, function, arguments, observe, collector);
+    collector->depth--;
+    collector->in_wrapper = was_wrapper;
+}
+
+static void enter(struct collector *collector, const struct effect *effect, bool part)
+{
+    const struct callee *callee = effect->callee;
+    if (collector->depth >= MAX_DEPTH ||
+        !g_hash_table_add(collector->seen_parts, (struct callee *)callee))
+        return;
+    /* GCC's shared function is told by its arguments which priority to serve. */
+    struct value arguments[2] = {effect->arguments[0], effect->arguments[1]};
+    for (size_t i = 0; part && i < G_N_ELEMENTS(arguments); i++)
+        if (arguments[i].kind == VALUE_NUMBER && arguments[i].number <= UINT16_MAX)
+            arguments[i].kind = VALUE_SELECTOR;
+    uint64_t outer_site = collector->outer_site;
+    bool in_tls_init = collector->in_tls_init;
+    collector->in_tls_init |= *effect->mark != 0;
+    if (!part && !outer_site)
+        collector->outer_site = effect->site;
+    if (part && !effect->tail)
+        collector->part_began = collector->now;
+    run(collector, code_function_from(&collector->binary->code, callee->address), arguments);
+    collector->outer_site = outer_site;
+    collector->in_tls_init = in_tls_init;
+}
+
+static bool is_part(const struct collector *collector, const struct effect *effect)
+{
+    const struct callee *callee = effect->callee;
+    if (callee->imported || collector->outer_site)
+        return false;
+    if (!callee->name)
+        return collector->in_wrapper;
+    return callee->role == ROLE_INITIALIZER_PART || (effect->tail && strstr(callee->name, ".cold"));
+}
+
+/* A variable is passed first to its constructor, to a function that returns it, or to a method. */
+static enum claim claim_of_call(struct collector *collector, const struct touch *touch,
+                                const struct effect *effect)
+{
+    const struct callee *callee = effect->callee;
+    if (!callee)
+        return CLAIM_POSSIBLE;
+    if (callee->role == ROLE_CONSTRUCTOR)
+        return CLAIM_LIKELY;
+    if (touch->loaded_at > collector->part_began || touch->claim)
+        return CLAIM_POSSIBLE;
+    bool large = touch->variable->range.size > REGISTER_RETURN_SIZE;
+    if (callee->role == ROLE_FILL || (large && callee->name && name_takes_no_object(callee->name)))
+        return CLAIM_LIKELY;
+    return probe_fills_argument(&collector->binary->code, callee) ? CLAIM_LIKELY : CLAIM_POSSIBLE;
+}
+
+static void observe_call(struct collector *collector, const struct effect *effect)
+{
+    const struct callee *callee = effect->callee;
+    enum role role = callee ? callee->role : ROLE_UNKNOWN;
+    const struct extent *extent = extent_of(collector, effect->arguments[0]);
+    if (role == ROLE_AT_EXIT || role == ROLE_AT_EXIT_OBJECT) {
+        observe_registration(collector, effect);
+    } else if (callee && is_part(collector, effect)) {
+        enter(collector, effect, true);
+    } else if (extent && extent->variable && extent->guard &&
+               (role == ROLE_GUARD_ACQUIRE || !callee || !callee->name)) {
+        note_guard(collector, extent->variable, effect)->guard_called = true;
+    } else if (role != ROLE_GUARD_ACQUIRE && role != ROLE_GUARD_END && role != ROLE_NO_RETURN) {
+        collector->unexplained_work = true;
+        if (!collector->outer_site)
+            g_array_append_val(collector->activity->calls, effect->site);
+        if (extent && extent->variable && !extent->guard && !extent->variable->read_only) {
+            struct touch *touch = touch_for(collector, extent->variable);
+            touch->passed_first |= !touch->loaded_at && !touch->claim;
+            claim(collector, touch, effect, claim_of_call(collector, touch, effect));
+        }
+        if (callee && !collector->outer_site &&
+            probe_is_specialized(&collector->binary->code, callee))
+            enter(collector, effect, false);
+    }
+    collector->last_call = ++collector->now;
+}
+
+static void observe(const struct effect *effect, void *context)
+{
+    struct collector *collector = context;
+    collector->now++;
+    if (effect->kind == EFFECT_CALL)
+        observe_call(collector, effect);
+    else if (effect->kind != EFFECT_RETURN)
+        observe_access(collector, effect);
+}
+
+static int compare_order(const void *left, const void *right)
+{
+    return compare_addresses(&(*(struct touch *const *)left)->order,
+                             &(*(struct touch *const *)right)->order);
+}
+
+void activity_collect(struct activity *activity, struct binary *binary, uint64_t entry)
+{
+    *activity = (struct activity){.touches = g_ptr_array_new_with_free_func(g_free),
+                                  .functions = g_array_new(false, false, sizeof(struct range)),
+                                  .calls = g_array_new(false, false, sizeof(uint64_t)),
+                                  .handlers = g_ptr_array_new(),
+                                  .tls_guards = g_array_new(false, false, sizeof(uint64_t))};
+    g_autoptr(GHashTable) touch_by_variable = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) seen_parts = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) seen_registrations = address_table_new(NULL);
+    struct collector collector = {
+        .binary = binary, activity, touch_by_variable, seen_parts, seen_registrations};
+    /* Under Microsoft's ABI, the runtime sets the guard before it calls such a function. */
+    collector.in_tls_init = code_callee(&binary->code, entry)->per_thread;
+    run(&collector, code_function_from(&binary->code, entry), NULL);
+    g_ptr_array_sort(activity->touches, compare_order);
+}
+
+void activity_clear(struct activity *activity)
+{
+    g_ptr_array_unref(activity->touches);
+    g_array_unref(activity->functions);
+    g_array_unref(activity->calls);
+    g_ptr_array_unref(activity->handlers);
+    g_array_unref(activity->tls_guards);
+}

@@ -1,0 +1,36 @@
+/* What one piece of initialization code does to each variable, before any verdict on it. */
+#ifndef ONSET_BINARY_MODEL_ACTIVITY_H
+#define ONSET_BINARY_MODEL_ACTIVITY_H
+
+#include "binary/model/binary.h"
+
+enum { TOUCH_SITES = 4 };
+
+struct touch {
+    struct variable *variable;
+    enum claim claim;
+    uint64_t sites[TOUCH_SITES]; /* the first instructions that the claim rests on */
+    unsigned site_count;
+    /* Times count effects, from 1; 0 is never. */
+    uint64_t loaded_at, claimed_at, registered_at;
+    uint64_t order;     /* sorts variables as the source does, despite instruction scheduling */
+    uint64_t last_call; /* the time of the last call before claimed_at */
+    uint64_t call_site; /* the last of the activity's calls by then, or 0 */
+    bool stored;
+    bool passed_first; /* to a function, before any load or store */
+    bool guard_called, guard_stored;
+};
+
+struct activity {
+    GPtrArray *touches;  /* of struct touch, by their order */
+    GArray *functions;   /* of struct range: the function, and the parts split off from it */
+    GArray *calls;       /* of uint64_t: the sites of calls to anything but the runtime */
+    GPtrArray *handlers; /* of char: functions registered to run at exit, with no variable */
+    GArray *tls_guards;  /* of uint64_t: the addresses of those that it sets */
+    unsigned unnamed_destructors;
+};
+
+void activity_collect(struct activity *activity, struct binary *binary, uint64_t entry);
+void activity_clear(struct activity *activity);
+
+#endif

@@ -1,0 +1,213 @@
+#include "binary/model/binary.h"
+
+#include "binary/dwarf/definitions.h"
+#include "binary/dwarf/statements.h"
+#include "binary/error.h"
+#include "binary/lookup/debug_file.h"
+#include "binary/model/first_use.h"
+#include "binary/model/macros.h"
+#include "binary/model/msvc_statics.h"
+#include "binary/model/routines.h"
+#include "binary/model/startup.h"
+#include "binary/model/variables.h"
+#include "binary/names.h"
+#include "progress/progress.h"
+
+#include <string.h>
+
+const char *binary_keep(struct binary *binary, char *text)
+{
+    const char *kept = g_string_chunk_insert(binary->strings, text);
+    g_free(text);
+    return kept;
+}
+
+static bool check_has_code(const struct binary *binary, GError **error)
+{
+    const struct section *text = image_section_named(binary->image, ".text");
+    if (text && !text->bytes)
+        return fail(error, "a separate debug file, which has no code: scan the file it belongs to");
+    const GArray *objects = binary->symbols.objects;
+    for (unsigned i = 0; image_is_object(binary->image) && i < objects->len; i++)
+        if (strcmp(g_array_index(objects, struct symbol, i).name, "__gnu_lto_slim") == 0)
+            return fail(error, "GCC's LTO bytecode, which has no code: scan the linked program, "
+                               "or compile with -ffat-lto-objects");
+    return true;
+}
+
+static bool read_symbols(struct binary *binary, const struct binary_options *options,
+                         GError **error)
+{
+    if (!symbols_read(&binary->symbols, binary->image, error) || !check_has_code(binary, error))
+        return false;
+    if (binary->image->pe)
+        return true;
+    binary->build_id = debug_file_build_id(binary->image);
+    if (options->debug_directories && !(binary->symbols.complete && has_dwarf(binary->image)))
+        binary->debug_image = debug_file_find(binary->image, binary->path,
+                                              options->debug_directories, &binary->debug_path);
+    if (binary->debug_image && !binary->symbols.complete) {
+        struct symbols better = {0};
+        if (symbols_read(&better, binary->debug_image, NULL) && better.complete) {
+            symbols_clear(&binary->symbols);
+            binary->symbols = better;
+        } else {
+            symbols_clear(&better);
+        }
+    }
+    return true;
+}
+
+struct binary *binary_read(const char *path, GBytes *contents, const struct binary_options *options,
+                           GError **error)
+{
+    PROGRESS_READING(path);
+    struct binary *binary = g_new0(struct binary, 1);
+    binary->path = g_strdup(path);
+    binary->strings = g_string_chunk_new(4096);
+    binary->initializers = g_ptr_array_new_with_free_func(routine_free);
+    binary->finalizers = g_ptr_array_new_with_free_func(routine_free);
+    binary->variables = g_ptr_array_new_with_free_func(g_free);
+    binary->extents = g_array_new(false, false, sizeof(struct extent));
+    binary->image = image_open(contents, options->file_backed, error);
+    if (!binary->image || !read_symbols(binary, options, error) ||
+        !relocations_read(&binary->relocations, binary->image, error)) {
+        binary_free(binary);
+        return NULL;
+    }
+    code_init(&binary->code, binary->image, &binary->symbols, &binary->relocations);
+    const struct image *described = has_dwarf(binary->image) ? binary->image : binary->debug_image;
+    if (described && has_dwarf(described))
+        binary->debug = debug_info_new(described, &binary->relocations);
+    if (!routines_read(binary, error)) {
+        binary_free(binary);
+        return NULL;
+    }
+
+    variables_read(binary);
+    macros_recognize(binary);
+    binary->gaps |= (binary->symbols.complete ? 0 : GAP_STRIPPED) |
+                    (image_is_x86_64(binary->image) ? 0 : GAP_CPU);
+    if (!options->outline)
+        binary_examine(binary);
+    return binary;
+}
+
+void binary_examine(struct binary *binary)
+{
+    if (binary->examined)
+        return;
+    PROGRESS_READING(binary->path);
+    binary->examined = true;
+    if (binary->image->pe)
+        msvc_subjects_find(binary);
+    startup_find(binary);
+    first_use_find(binary);
+    if (binary->image->pe)
+        msvc_statics_find(binary);
+    binary->gaps |= binary->code.budget > 0 ? 0 : GAP_TOO_COMPLEX;
+}
+
+void binary_free(struct binary *binary)
+{
+    if (!binary)
+        return;
+    debug_info_free(binary->debug);
+    code_clear(&binary->code);
+    relocations_clear(&binary->relocations);
+    symbols_clear(&binary->symbols);
+    image_free(binary->debug_image);
+    image_free(binary->image);
+    g_ptr_array_unref(binary->initializers);
+    g_ptr_array_unref(binary->finalizers);
+    g_ptr_array_unref(binary->variables);
+    g_array_unref(binary->extents);
+    g_clear_pointer(&binary->variables_by_stub, g_hash_table_unref);
+    g_string_chunk_free(binary->strings);
+    g_free(binary->build_id);
+    g_free(binary->debug_path);
+    g_free(binary->path);
+    g_free(binary);
+}
+
+const struct extent *binary_extent_at(const struct binary *binary, uint64_t address)
+{
+    const struct extent *extents = (const struct extent *)binary->extents->data;
+    size_t count = count_up_to(extents, binary->extents->len, sizeof *extents, address);
+    return count && range_contains(extents[count - 1].range, address) ? &extents[count - 1] : NULL;
+}
+
+struct variable *binary_variable_by_stub(struct binary *binary, uint64_t address)
+{
+    if (!binary->examined)
+        return NULL;
+    if (!binary->variables_by_stub) {
+        binary->variables_by_stub = g_hash_table_new(g_int64_hash, g_int64_equal);
+        for (unsigned i = 0; i < binary->variables->len; i++) {
+            struct variable *variable = binary->variables->pdata[i];
+            if (variable->stub)
+                g_hash_table_insert(binary->variables_by_stub, &variable->stub, variable);
+        }
+    }
+    return g_hash_table_lookup(binary->variables_by_stub, &address);
+}
+
+const char *binary_function_name(struct binary *binary, uint64_t address)
+{
+    const struct symbol *symbol = symbol_at(binary->symbols.functions, address);
+    return symbol ? binary_keep(binary, name_demangle(symbol->name)) : NULL;
+}
+
+void binary_locate(struct binary *binary, struct variable *variable)
+{
+    if (variable->located || !binary->debug)
+        return;
+    PROGRESS_READING(binary->path);
+    variable->located = true;
+    uint64_t near = variable->site;
+    if (!near && variable->initializer)
+        near = variable->initializer->address;
+    struct definition *definition = definitions_find(binary->debug, variable->range.start, near,
+                                                     variable->scope == SCOPE_FUNCTION);
+    if (!definition && (variable->read_only || variable->thread_local))
+        definition = definitions_named(binary->debug, variable->name);
+    /* Clang describes a static member by its declaration alone, but its code knows better. */
+    if (variable->site && (!definition || definition->declared_in_class) &&
+        !variable_is_emulated(variable))
+        variable->location = statement_at(binary->debug, &binary->code, variable->site).location;
+    variable->definition = definition;
+    if (!definition)
+        return;
+    if (variable->location.line == 0 || variable->guard)
+        variable->location = definition_location(binary->debug, definition);
+    if (name_is_mangled(variable->symbol) || (variable->macro && !definition->function))
+        return;
+    if (definition->function && !strstr(variable->name, "::"))
+        variable->name =
+            binary_keep(binary, g_strdup_printf("%s()::%s", definition->function, variable->name));
+    variable->scope = definition->function                 ? SCOPE_FUNCTION
+                      : definition_is_external(definition) ? SCOPE_PROCESS
+                                                           : SCOPE_FILE;
+}
+
+struct location binary_variable_location(struct binary *binary, struct variable *variable)
+{
+    binary_locate(binary, variable);
+    if (variable->location.file)
+        return variable->location;
+    bool by_initializer = !variable->file && variable->initializer && !variable->guard;
+    return (struct location){by_initializer ? variable->initializer->file : variable->file, 0};
+}
+
+struct location binary_routine_location(struct binary *binary, const struct routine *routine)
+{
+    PROGRESS_READING(binary->path);
+    struct location location = {0};
+    if (binary->debug && !routine->toolchain) {
+        if (routine->generated)
+            location.file = debug_info_unit_path(binary->debug, routine->address);
+        else
+            location = debug_info_line(binary->debug, routine->address);
+    }
+    return location.file ? location : (struct location){routine->file, 0};
+}

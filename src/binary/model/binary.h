@@ -1,0 +1,132 @@
+/* The model of one ELF or PE file: its variables, and the routines that run when it is loaded and
+ * unloaded. Every string lives as long as the binary, and holds whatever bytes the file did.
+ * Addresses are those of image.h. */
+#ifndef ONSET_BINARY_MODEL_BINARY_H
+#define ONSET_BINARY_MODEL_BINARY_H
+
+#include "binary/code/code.h"
+#include "binary/dwarf/debug_info.h"
+
+enum scope { SCOPE_PROCESS, SCOPE_FILE, SCOPE_FUNCTION };
+enum init { INIT_ZERO, INIT_CONSTANT, INIT_STARTUP, INIT_FIRST_USE, INIT_FIRST_USE_UNSAFE };
+
+/* The evidence that code constructs a variable, rather than uses it. */
+enum claim {
+    CLAIM_NONE,
+    CLAIM_POSSIBLE, /* only if debug information confirms it */
+    CLAIM_CONSTANT, /* a small variable is given a constant, as a setter would do too */
+    CLAIM_LIKELY,   /* unless debug information refutes it */
+    CLAIM_PROVEN,
+};
+
+struct variable {
+    struct range range; /* empty if the optimizer kept the initialization but not the storage */
+    const char *name;   /* demangled and qualified */
+    const char *symbol;
+    const char *section;
+    const char *file;              /* the source file's base name, where symbols tell it */
+    struct location location;      /* set by binary_locate */
+    struct definition *definition; /* in the debug information, once it has been looked up */
+    uint64_t guard;                /* its address, or 0 */
+    uint64_t site;                 /* an instruction that initializes it, or 0 */
+    uint64_t stub;                 /* the function without arguments that destroys it, or 0 */
+    struct routine *initializer;
+    const char *macro; /* the Onset macro that made it, or NULL */
+    enum scope scope;
+    enum init init;
+    enum claim claim;
+    bool thread_local, read_only, destructor;
+    bool uncertain; /* `init` and `destructor` rest on less than the whole evidence */
+    bool local, located;
+};
+
+/* Storage that belongs to a variable. */
+struct extent {
+    struct range range;
+    struct variable *variable; /* NULL for a __tls_guard, which serves a whole source file */
+    bool guard;
+    bool temporary; /* which the variable, a reference, keeps alive */
+};
+
+enum { NO_PRIORITY = -1 };
+
+/* An initializer or a finalizer. */
+struct routine {
+    uint64_t address;
+    uint64_t size; /* of its code, with the parts that the compiler split off; 0 if unknown */
+    const char *name;
+    const char *symbol; /* NULL if stripped */
+    const char *table;  /* ".init_array", "DT_INIT" and so on */
+    const char *file;   /* as a variable's */
+    int priority;
+    bool toolchain; /* the same in every program */
+    bool generated; /* the compiler made it, to initialize variables */
+    bool never_runs;
+    bool reviewed;         /* its code has been read */
+    GPtrArray *constructs; /* of struct variable, in order */
+    GPtrArray *registers;  /* of struct variable: those whose destructors it registers */
+    GPtrArray *assigns; /* of struct variable: those that it writes but is not known to construct */
+    GPtrArray *handlers; /* of char: other functions that it registers to run at exit */
+    unsigned unnamed_destructors;
+};
+
+/* What kept a file from being examined in full. */
+enum gap {
+    GAP_STRIPPED = 1,
+    GAP_CPU = 2,
+    GAP_TOO_COMPLEX = 4,
+    GAP_UNRESOLVED = 8,
+    GAP_TABLES = 16,
+    GAP_MANGLED = 32
+};
+
+struct binary {
+    char *path;                           /* for a member of an archive, "archive(member)" */
+    GPtrArray *initializers, *finalizers; /* of struct routine, in running order */
+    GPtrArray *variables;                 /* of struct variable */
+    GArray *extents;                      /* of struct extent, by address */
+    unsigned gaps;
+    bool examined;    /* false while it is an outline */
+    char *debug_path; /* the separate debug file in use, or NULL */
+    char *build_id;   /* in hexadecimal, or NULL */
+
+    struct image *image, *debug_image;
+    struct symbols symbols;
+    struct relocations relocations;
+    struct code code;
+    struct debug_info *debug; /* NULL without DWARF */
+    GStringChunk *strings;
+    GHashTable *variables_by_stub; /* NULL until asked */
+};
+
+struct binary_options {
+    const char *const *debug_directories; /* ends with NULL; if itself NULL, none is searched */
+    bool file_backed;                     /* the contents come from map_file */
+    bool outline;                         /* read only tables and symbols, and no code */
+};
+
+struct binary *binary_read(const char *path, GBytes *contents, const struct binary_options *options,
+                           GError **error);
+void binary_free(struct binary *binary);
+/* Completes an outline. */
+void binary_examine(struct binary *binary);
+
+/* The storage around `address`, or NULL. */
+const struct extent *binary_extent_at(const struct binary *binary, uint64_t address);
+/* The variable that the stub at `address` destroys, or NULL. */
+struct variable *binary_variable_by_stub(struct binary *binary, uint64_t address);
+/* The demangled name of the function around `address`, or NULL. */
+const char *binary_function_name(struct binary *binary, uint64_t address);
+
+/* These read debug information, and no more of it than they need. */
+/* Sets the location, and settles the scope and name of a C variable. */
+void binary_locate(struct binary *binary, struct variable *variable);
+/* The location, or failing that the source file that symbols suggest. */
+struct location binary_variable_location(struct binary *binary, struct variable *variable);
+/* The source file, as fully as it is known, and the line of a routine written by hand. */
+struct location binary_routine_location(struct binary *binary, const struct routine *routine);
+
+/* Takes `text`, and returns a copy that lives as long as the binary. */
+const char *binary_keep(struct binary *binary, char *text);
+
+#endif

@@ -1,0 +1,148 @@
+#include "binary/model/first_use.h"
+
+#include "binary/code/references.h"
+#include "binary/model/activity.h"
+#include "binary/model/startup.h"
+#include "binary/names.h"
+
+#include <string.h>
+
+struct hunt {
+    struct binary *binary;
+    GHashTable *open_guards; /* of struct extent: those whose code has not been seen */
+    GHashTable *examined;    /* of uint64_t: functions */
+    GHashTable *assigned;    /* of struct variable: thread-locals that another's initializer sets */
+    bool wants_thread_locals;
+    bool in_init_function; /* and not in a copy, whose lines are those of its caller */
+};
+
+static void review_touch(struct hunt *hunt, const struct touch *touch)
+{
+    struct variable *variable = touch->variable;
+    if (variable->macro || (variable->scope != SCOPE_FUNCTION && !variable->thread_local))
+        return;
+    variable->destructor |= touch->registered_at != 0;
+    if (hunt->in_init_function && !variable->guard && touch->claim > CLAIM_POSSIBLE &&
+        touch->claim < CLAIM_PROVEN &&
+        startup_ask_debug_info(hunt->binary, touch) == VERDICT_REFUTED) {
+        g_hash_table_add(hunt->assigned, variable);
+        return;
+    }
+    if (!hunt->in_init_function && g_hash_table_contains(hunt->assigned, variable))
+        return;
+    bool guarded = touch->guard_called || touch->guard_stored;
+    if (!variable->site && (guarded || !variable->guard))
+        variable->site = touch->sites[0];
+    if (!variable->guard) {
+        if (variable->thread_local && variable->scope != SCOPE_FUNCTION &&
+            touch->claim > CLAIM_POSSIBLE)
+            variable->init = INIT_FIRST_USE;
+    } else if (guarded && g_hash_table_remove(hunt->open_guards,
+                                              binary_extent_at(hunt->binary, variable->guard))) {
+        bool safe = touch->guard_called || variable->thread_local;
+        variable->init = safe ? INIT_FIRST_USE : INIT_FIRST_USE_UNSAFE;
+        variable->uncertain = false;
+    }
+}
+
+static void examine(struct hunt *hunt, uint64_t entry)
+{
+    if (!g_hash_table_add(hunt->examined, address_key(entry)))
+        return;
+    struct activity activity;
+    activity_collect(&activity, hunt->binary, entry);
+    for (unsigned i = 0; i < activity.touches->len; i++)
+        review_touch(hunt, activity.touches->pdata[i]);
+    for (unsigned i = 0; i < activity.tls_guards->len; i++)
+        g_hash_table_remove(
+            hunt->open_guards,
+            binary_extent_at(hunt->binary, g_array_index(activity.tls_guards, uint64_t, i)));
+    activity_clear(&activity);
+}
+
+static void follow_lead(uint64_t site, uint64_t guard, void *context)
+{
+    struct hunt *hunt = context;
+    const struct extent *extent = binary_extent_at(hunt->binary, guard);
+    if (guard == ANY_THREAD_LOCAL ? !hunt->wants_thread_locals
+                                  : !g_hash_table_contains(hunt->open_guards, extent))
+        return;
+    struct range function = code_function_at(&hunt->binary->code, site);
+    if (function.size > 0)
+        examine(hunt, function.start);
+}
+
+/* Until its code is seen, a guard says what the symbols around it suggest. */
+static void open_guard(struct hunt *hunt, const struct extent *guard)
+{
+    struct variable *variable = guard->variable;
+    if (variable &&
+        (variable->macro || (variable->scope != SCOPE_FUNCTION && !variable->thread_local)))
+        return;
+    g_hash_table_add(hunt->open_guards, (struct extent *)guard);
+    if (!variable)
+        return;
+    /* __cxa_guard_acquire needs more room than the single byte that Clang gives a bare flag. */
+    bool safe =
+        variable->thread_local || (hunt->binary->symbols.has_guard_calls && guard->range.size > 1);
+    variable->init = safe ? INIT_FIRST_USE : INIT_FIRST_USE_UNSAFE;
+    variable->uncertain = true;
+}
+
+/* _ZTH <name> is the function that initializes a thread-local, or registers its destructor. */
+static void read_init_functions(struct hunt *hunt)
+{
+    struct binary *binary = hunt->binary;
+    g_autoptr(GHashTable) wrapped = g_hash_table_new(g_str_hash, g_str_equal);
+    bool any = false;
+    for (unsigned i = 0; i < binary->symbols.functions->len; i++) {
+        const struct symbol *symbol = &g_array_index(binary->symbols.functions, struct symbol, i);
+        bool named = g_str_has_prefix(symbol->name, "_ZTH");
+        if (!named && !g_str_has_prefix(symbol->name, "__tls_init"))
+            continue;
+        any = true;
+        if (named && !symbol->local)
+            g_hash_table_add(wrapped, (char *)symbol->name + strlen("_ZTH"));
+        if (image_is_x86_64(binary->image))
+            examine(hunt, symbol->range.start);
+    }
+    for (unsigned i = 0; i < binary->initializers->len; i++) {
+        uint64_t entry = ((struct routine *)binary->initializers->pdata[i])->address;
+        bool per_thread = code_callee(&binary->code, entry)->per_thread;
+        any |= per_thread;
+        if (per_thread && image_is_x86_64(binary->image))
+            examine(hunt, entry);
+    }
+    for (unsigned i = 0; !image_is_x86_64(binary->image) && i < binary->variables->len; i++) {
+        struct variable *variable = binary->variables->pdata[i];
+        if (!variable->thread_local || variable->scope == SCOPE_FUNCTION || variable->macro)
+            continue;
+        g_autofree char *stem = name_as_mangled(variable->symbol);
+        if (g_hash_table_contains(wrapped, stem))
+            variable->init = INIT_FIRST_USE;
+        variable->uncertain |= any || g_hash_table_size(hunt->open_guards) > 0;
+    }
+}
+
+void first_use_find(struct binary *binary)
+{
+    g_autoptr(GHashTable) open_guards = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) examined = address_table_new(NULL);
+    g_autoptr(GHashTable) assigned = g_hash_table_new(NULL, NULL);
+    struct hunt hunt = {binary, open_guards, examined, assigned, .in_init_function = true};
+    const struct extent *extents = (const struct extent *)binary->extents->data;
+    for (unsigned i = 0; i < binary->extents->len; i++)
+        if (extents[i].guard)
+            open_guard(&hunt, &extents[i]);
+    read_init_functions(&hunt);
+    hunt.in_init_function = false;
+
+    g_autoptr(GArray) targets = g_array_new(false, false, sizeof(uint64_t));
+    for (unsigned i = 0; i < binary->extents->len; i++)
+        if (g_hash_table_contains(open_guards, &extents[i]))
+            g_array_append_val(targets, extents[i].range.start);
+    if (targets->len == 0 || !image_is_x86_64(binary->image))
+        return;
+    hunt.wants_thread_locals = g_array_index(targets, uint64_t, targets->len - 1) >= TLS_BASE;
+    references_find(&binary->relocations, targets, follow_lead, &hunt);
+}

@@ -1,0 +1,197 @@
+#include "binary/model/macros.h"
+
+#include "binary/names.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct macro {
+    const char *name, *storage_prefix;
+    enum init init;
+    bool read_only;
+} macros[] = {
+    {"ONSET_LAZY", "onset_lazy_", INIT_FIRST_USE, false},
+    {"ONSET_GLOBAL", "onset_global_", INIT_STARTUP, false},
+    {"ONSET_CONST", "onset_const_", INIT_FIRST_USE, true},
+    {"ONSET_THREAD_LOCAL", "onset_thread_local_", INIT_FIRST_USE, false},
+};
+
+struct recognizer {
+    struct binary *binary;
+    GHashTable *variables;    /* from a name to a GPtrArray of the variables that have it */
+    GHashTable *functions;    /* from a file and a name without parameters to the struct symbol */
+    GHashTable *initializers; /* by address */
+    GHashTable *hidden;       /* from a piece of bookkeeping to the variable that it serves */
+};
+
+/* `name` with `from` replaced by `to` at the start of its last component; NULL if it is not there.
+ */
+static char *with_prefix(const char *name, const char *from, const char *to)
+{
+    const char *separator = g_strrstr(name, "::"), *last = separator ? separator + 2 : name;
+    if (!g_str_has_prefix(last, from))
+        return NULL;
+    return g_strdup_printf("%.*s%s%s", (int)(last - name), name, to, last + strlen(from));
+}
+
+static long suffix_number(const struct variable *variable)
+{
+    const char *dot = strrchr(variable->symbol, '.');
+    return dot ? strtol(dot + 1, NULL, 10) & INT32_MAX : 0;
+}
+
+/* The variable of the same expansion as `part`. GCC numbers local statics in C from the last,
+ * so among namesakes that is the one whose number is just below. */
+static struct variable *sibling(const struct recognizer *recognizer, const struct variable *part,
+                                const char *from, const char *to)
+{
+    g_autofree char *name = with_prefix(part->name, from, to);
+    const GPtrArray *namesakes = name ? g_hash_table_lookup(recognizer->variables, name) : NULL;
+    struct variable *best = NULL;
+    long best_distance = LONG_MAX;
+    for (unsigned i = 0; namesakes && i < namesakes->len; i++) {
+        struct variable *other = namesakes->pdata[i];
+        bool same_file = g_strcmp0(other->file, part->file) == 0;
+        if ((!same_file && other->local) || other->macro ||
+            g_hash_table_contains(recognizer->hidden, other) ||
+            (other->scope == SCOPE_FUNCTION) != (part->scope == SCOPE_FUNCTION))
+            continue;
+        long distance =
+            same_file ? labs(suffix_number(other) - suffix_number(part) + 1) : INT32_MAX;
+        if (distance < best_distance) {
+            best = other;
+            best_distance = distance;
+        }
+    }
+    return best;
+}
+
+static char *function_key(const char *file, const char *name)
+{
+    return g_strdup_printf("%s/%s", file ? file : "", name);
+}
+
+static const struct symbol *function_of(const struct recognizer *recognizer,
+                                        const struct variable *variable, const char *prefix)
+{
+    g_autofree char *name = with_prefix(variable->name, "", prefix);
+    g_autofree char *key = function_key(variable->file, name);
+    return g_hash_table_lookup(recognizer->functions, key);
+}
+
+static void recognize_file_scope(struct recognizer *recognizer, struct variable *storage,
+                                 const struct macro *macro)
+{
+    struct variable *life = sibling(recognizer, storage, macro->storage_prefix, "onset_life_");
+    if (!life)
+        return;
+    struct variable *ready = sibling(recognizer, storage, macro->storage_prefix, "onset_ready_");
+    g_hash_table_insert(recognizer->hidden, life, storage);
+    if (ready)
+        g_hash_table_insert(recognizer->hidden, ready, storage);
+    storage->name =
+        binary_keep(recognizer->binary, with_prefix(storage->name, macro->storage_prefix, ""));
+    storage->macro = macro->name;
+    /* After LTO a C symbol does not tell whether it was static, and most are. */
+    bool unknown = !ready || (ready->local && !ready->file && !name_is_mangled(ready->symbol));
+    storage->scope = unknown ? SCOPE_FILE : ready->scope;
+    storage->init = macro->init;
+    storage->read_only = macro->read_only;
+    storage->guard = life->range.start;
+    /* The thunk is only emitted if there is a destructor for it to call. */
+    storage->destructor = function_of(recognizer, storage, "onset_fini_");
+    const struct symbol *start = function_of(recognizer, storage, "onset_start_");
+    struct routine *routine =
+        start ? g_hash_table_lookup(recognizer->initializers, &start->range.start) : NULL;
+    if (routine) {
+        storage->initializer = routine;
+        g_ptr_array_add(routine->constructs, storage);
+    }
+}
+
+static void recognize_static(struct recognizer *recognizer, struct variable *once)
+{
+    g_autofree char *name = with_prefix(once->name, "onset_static_", "");
+    if (!name || once->scope != SCOPE_FUNCTION)
+        return;
+    struct variable *storage = sibling(recognizer, once, "onset_static_", "");
+    if (storage) {
+        g_hash_table_insert(recognizer->hidden, once, storage);
+    } else { /* nothing reads it, so only the flag is left */
+        storage = once;
+        storage->name = binary_keep(recognizer->binary, g_steal_pointer(&name));
+    }
+    storage->macro = "ONSET_STATIC";
+    storage->init = INIT_FIRST_USE;
+    storage->guard = once->range.start;
+}
+
+static void index_names(struct recognizer *recognizer)
+{
+    struct binary *binary = recognizer->binary;
+    for (unsigned i = 0; i < binary->variables->len; i++) {
+        struct variable *variable = binary->variables->pdata[i];
+        if (!g_hash_table_contains(recognizer->variables, variable->name))
+            g_hash_table_insert(recognizer->variables, (char *)variable->name, g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(recognizer->variables, variable->name), variable);
+    }
+    for (unsigned i = 0; i < binary->initializers->len; i++) {
+        struct routine *routine = binary->initializers->pdata[i];
+        g_hash_table_insert(recognizer->initializers, address_key(routine->address), routine);
+    }
+    for (unsigned i = 0; i < binary->symbols.functions->len; i++) {
+        struct symbol *symbol = &g_array_index(binary->symbols.functions, struct symbol, i);
+        if (!strstr(symbol->name, "onset_"))
+            continue;
+        g_autofree char *name = name_demangle(symbol->name);
+        if (g_str_has_suffix(name, ")") && strrchr(name, '('))
+            *strrchr(name, '(') = '\0';
+        g_hash_table_insert(recognizer->functions, function_key(name_of_source(symbol->file), name),
+                            symbol);
+    }
+}
+
+/* The bookkeeping becomes the variable's guard, and is no longer a variable itself. */
+static void hide_bookkeeping(struct recognizer *recognizer)
+{
+    struct binary *binary = recognizer->binary;
+    for (unsigned i = 0; i < binary->extents->len; i++) {
+        struct extent *extent = &g_array_index(binary->extents, struct extent, i);
+        struct variable *served = g_hash_table_lookup(recognizer->hidden, extent->variable);
+        if (served)
+            *extent = (struct extent){extent->range, served, .guard = true};
+    }
+    GPtrArray *shown = g_ptr_array_new_with_free_func(g_free);
+    for (unsigned i = 0; i < binary->variables->len; i++)
+        if (!g_hash_table_contains(recognizer->hidden, binary->variables->pdata[i]))
+            g_ptr_array_add(shown, g_steal_pointer(&binary->variables->pdata[i]));
+    g_ptr_array_unref(binary->variables);
+    binary->variables = shown;
+}
+
+void macros_recognize(struct binary *binary)
+{
+    g_autoptr(GPtrArray) candidates = g_ptr_array_new();
+    for (unsigned i = 0; i < binary->variables->len; i++)
+        if (strstr(((struct variable *)binary->variables->pdata[i])->symbol, "onset_"))
+            g_ptr_array_add(candidates, binary->variables->pdata[i]);
+    if (candidates->len == 0)
+        return;
+
+    g_autoptr(GHashTable) variables =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) functions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) hidden = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) initializers = address_table_new(NULL);
+    struct recognizer recognizer = {binary, variables, functions, initializers, hidden};
+    index_names(&recognizer);
+    for (unsigned i = 0; i < candidates->len; i++) {
+        struct variable *variable = candidates->pdata[i];
+        for (size_t j = 0; j < G_N_ELEMENTS(macros); j++)
+            if (!variable->macro && !g_hash_table_contains(hidden, variable))
+                recognize_file_scope(&recognizer, variable, &macros[j]);
+        if (!variable->macro && !g_hash_table_contains(hidden, variable))
+            recognize_static(&recognizer, variable);
+    }
+    hide_bookkeeping(&recognizer);
+}

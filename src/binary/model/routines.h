@@ -1,0 +1,17 @@
+/* The tables of initializers and finalizers, in the order in which they run. */
+#ifndef ONSET_BINARY_MODEL_ROUTINES_H
+#define ONSET_BINARY_MODEL_ROUTINES_H
+
+#include "binary/model/binary.h"
+
+bool routines_read(struct binary *binary, GError **error);
+struct routine *routine_new(struct binary *binary, uint64_t pointer, const char *table,
+                            int priority);
+void routine_free(void *pointer);
+
+/* Lists the variable as one that the routine constructs. It becomes the variable's initializer,
+ * unless an earlier one has as good a claim. */
+void routine_claim(struct routine *routine, struct variable *variable, enum claim claim,
+                   uint64_t site);
+
+#endif

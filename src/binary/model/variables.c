@@ -1,0 +1,261 @@
+#include "binary/model/variables.h"
+
+#include "binary/file/pe_symbols.h"
+#include "binary/msvc_names.h"
+#include "binary/names.h"
+
+#include <string.h>
+
+/* Objects that the toolchain makes, for which no source file has a variable. */
+static bool is_artifact(const struct symbol *symbol)
+{
+    static const char *const prefixes[] = {".",
+                                           "DW.ref.",
+                                           "CSWTCH.",
+                                           "__const.",
+                                           "__func__",
+                                           "__FUNCTION__",
+                                           "__PRETTY_FUNCTION__",
+                                           "C.",
+                                           "__compound_literal",
+                                           "__abi_tag",
+                                           "__dso_handle",
+                                           "_IO_stdin_used",
+                                           "_DYNAMIC",
+                                           "_GLOBAL_OFFSET_TABLE_",
+                                           "__TMC_END__",
+                                           "__FRAME_END__",
+                                           "switch.table.",
+                                           "str.",
+                                           "constinit.",
+                                           "__gcov",
+                                           "__prof",
+                                           "__odr_asan",
+                                           "reltable.",
+                                           "GCC_except_table"};
+    const char *name = symbol->name;
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        if (name[0] == prefixes[i][0] && g_str_has_prefix(name, prefixes[i]))
+            return true;
+    if (g_str_has_prefix(name, "_ZZ"))
+        return strstr(name, "E8__func__") || strstr(name, "E12__FUNCTION__") ||
+               strstr(name, "E19__PRETTY_FUNCTION__");
+    return symbol->file && (strcmp(symbol->file, "crtstuff.c") == 0 ||
+                            g_str_has_prefix(base_name(symbol->file), "crtbegin"));
+}
+
+static bool is_c_source(const char *file)
+{
+    return g_str_has_suffix(file, ".c") || g_str_has_suffix(file, ".S") ||
+           g_str_has_suffix(file, ".s") || g_str_has_suffix(file, ".o");
+}
+
+/* A local static in C is "name.0" to GCC, and "function.name" to Clang. */
+static void name_c_variable(struct binary *binary, struct variable *variable)
+{
+    const char *symbol = variable->symbol, *suffix = symbol + name_stem_length(symbol);
+    bool optimized = g_str_has_prefix(suffix, ".lto_priv") || g_str_has_prefix(suffix, ".llvm") ||
+                     g_str_has_prefix(suffix, ".__uniq");
+    if (*suffix == '.' && !optimized) {
+        variable->scope = SCOPE_FUNCTION;
+        if (!g_ascii_isdigit(suffix[1]))
+            variable->name =
+                binary_keep(binary, g_strdup_printf("%s()::%.*s", variable->name,
+                                                    (int)name_stem_length(suffix + 1), suffix + 1));
+    } else if (optimized) {
+        variable->scope = SCOPE_FILE;
+    } else if (variable->local) {
+        /* The linker made it local if it has no file, or if that is C++, which mangles statics. */
+        bool c = variable->file ? is_c_source(variable->file)
+                                : binary->symbols.file_count == 0 && !binary->symbols.has_cxx;
+        variable->scope = c ? SCOPE_FILE : SCOPE_PROCESS;
+    }
+}
+
+static void name_variable(struct binary *binary, struct variable *variable, const char *symbol)
+{
+    variable->symbol = symbol;
+    variable->name = binary_keep(binary, name_demangle(symbol));
+    if (!name_is_mangled(symbol))
+        name_c_variable(binary, variable);
+    else if (name_is_local_static(symbol))
+        variable->scope = SCOPE_FUNCTION;
+    else if (name_is_internal(symbol))
+        variable->scope = SCOPE_FILE;
+    /* Windows' linkers make nothing local. */
+    if (binary->image->pe && variable->local && variable->scope == SCOPE_PROCESS)
+        variable->scope = SCOPE_FILE;
+}
+
+static struct variable *new_variable(struct binary *binary, const struct symbol *symbol,
+                                     const char *name)
+{
+    const struct image *image = binary->image;
+    const struct section *section = image_section_at(image, symbol->range.start);
+    const char *file =
+        image_is_object(image) && !symbol->file ? binary->symbols.only_file : symbol->file;
+    struct variable *variable = g_new(struct variable, 1);
+    *variable = (struct variable){
+        .range = symbol->range,
+        .section = section ? section->name : "COMMON",
+        .file = name_of_source(file),
+        .init = section && section->bytes ? INIT_CONSTANT : INIT_ZERO,
+        .thread_local = symbol->range.start >= TLS_BASE,
+        .local = symbol->local,
+    };
+    variable->read_only =
+        section && !variable->thread_local &&
+        (!(section->header.sh_flags & SHF_WRITE) ||
+         range_contains(image->relro, symbol->range.start) ||
+         (image_is_object(image) && g_str_has_prefix(section->name, ".data.rel.ro")));
+    if (image->pe && !variable->read_only)
+        variable->init = pe_has_contents(image, symbol->range) ? INIT_CONSTANT : INIT_ZERO;
+    name_variable(binary, variable, name);
+    g_ptr_array_add(binary->variables, variable);
+    return variable;
+}
+
+struct variable *variables_add_removed(struct binary *binary, const char *name, enum scope scope)
+{
+    struct variable *variable = g_new(struct variable, 1);
+    *variable = (struct variable){.name = name, .symbol = "", .section = "", .scope = scope};
+    g_ptr_array_add(binary->variables, variable);
+    return variable;
+}
+
+static void add_extent(struct binary *binary, const struct symbol *symbol, struct variable *owner)
+{
+    bool guard = !owner || g_str_has_prefix(symbol->name, "_ZGV");
+    struct extent extent = {symbol->range, owner, guard, g_str_has_prefix(symbol->name, "_ZGR")};
+    g_array_append_val(binary->extents, extent);
+}
+
+/* Static variables in different object files may share a name. */
+static char *key_for(const struct symbol *symbol, const char *stem)
+{
+    return g_strdup_printf("%p %s", (const void *)symbol->file, stem);
+}
+
+/* Under LTO they share an object file too, so a key has a queue of them, in address order. */
+static void remember(GHashTable *owners, const struct symbol *symbol, struct variable *variable)
+{
+    g_autofree char *stem = name_as_mangled(variable->symbol);
+    g_autofree char *key = key_for(symbol, stem);
+    GQueue *namesakes = g_hash_table_lookup(owners, key);
+    if (!namesakes) {
+        namesakes = g_queue_new();
+        g_hash_table_insert(owners, g_steal_pointer(&key), namesakes);
+    }
+    g_queue_push_tail(namesakes, variable);
+}
+
+/* Namesakes take turns, which pairs them with guards that were laid out in the same order. */
+static struct variable *recall(GHashTable *owners, const struct symbol *symbol, const char *stem)
+{
+    g_autofree char *key = key_for(symbol, stem);
+    GQueue *namesakes = g_hash_table_lookup(owners, key);
+    if (!namesakes && symbol->file)
+        return recall(owners, &(struct symbol){0}, stem);
+    if (!namesakes)
+        return NULL;
+    g_queue_push_tail_link(namesakes, g_queue_pop_head_link(namesakes));
+    return g_queue_peek_tail(namesakes);
+}
+
+/* _ZGV <name>, which is all that is left of a variable that nothing reads. */
+static void attach_guard(struct binary *binary, GHashTable *owners, const struct symbol *symbol)
+{
+    g_autofree char *stem = g_strndup(symbol->name + 4, name_stem_length(symbol->name) - 4);
+    struct variable *owner = recall(owners, symbol, stem);
+    if (!owner && *stem != 'Z' && !binary->symbols.complete)
+        return;
+    if (!owner) {
+        owner = new_variable(binary, symbol, binary_keep(binary, g_strconcat("_Z", stem, NULL)));
+        owner->range.size = 0;
+    }
+    owner->guard = symbol->range.start;
+    add_extent(binary, symbol, owner);
+}
+
+/* _ZGR <name> [<seq-id>] _ */
+static void attach_temporary(struct binary *binary, GHashTable *owners, const struct symbol *symbol)
+{
+    enum { MAX_SEQUENCE_LENGTH = 3 };
+    size_t length = name_stem_length(symbol->name) - 4;
+    for (size_t cut = 1; cut <= MAX_SEQUENCE_LENGTH + 1 && cut < length; cut++) {
+        g_autofree char *stem = g_strndup(symbol->name + 4, length - cut);
+        struct variable *owner = recall(owners, symbol, stem);
+        if (owner) {
+            add_extent(binary, symbol, owner);
+            return;
+        }
+    }
+    /* The reference was folded into its uses, so its first temporary stands for it. */
+    const char *name =
+        binary_keep(binary, g_strdup_printf("_Z%.*s", (int)MAX(length, 1) - 1, symbol->name + 4));
+    g_autofree char *demangled = name_demangle(name);
+    if (!name_is_mangled(demangled) && binary->symbols.complete) {
+        struct variable *owner = new_variable(binary, symbol, name);
+        remember(owners, symbol, owner);
+        add_extent(binary, symbol, owner);
+    }
+}
+
+/* Clang splits a static aggregate into "name.0", "name.1" and so on. After full LTO, when there is
+ * no file, such suffixes may instead tell apart the variables of different files. */
+static struct variable *whole_of(GHashTable *owners, const struct symbol *symbol)
+{
+    const char *suffix = symbol->name + name_stem_length(symbol->name);
+    if (!name_is_mangled(symbol->name) || suffix[0] != '.' || !g_ascii_isdigit(suffix[1]))
+        return NULL;
+    g_autofree char *stem = name_as_mangled(symbol->name);
+    struct variable *whole = recall(owners, symbol, stem);
+    return whole && (whole->file || strchr(whole->symbol, '.')) ? whole : NULL;
+}
+
+/* Writable storage under two names is one variable. Equal constants may merely be merged. */
+static bool is_alias(const struct variable *last, const struct symbol *symbol)
+{
+    return last && last->range.start == symbol->range.start &&
+           last->range.size == symbol->range.size &&
+           (!last->read_only ||
+            strncmp(last->symbol, symbol->name, name_stem_length(symbol->name) + 1) == 0);
+}
+
+void variables_read(struct binary *binary)
+{
+    g_autoptr(GHashTable) owners =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_queue_free);
+    g_autoptr(GPtrArray) guards = g_ptr_array_new();
+    g_autoptr(GPtrArray) temporaries = g_ptr_array_new();
+    struct variable *last = NULL;
+    for (unsigned i = 0; i < binary->symbols.objects->len; i++) {
+        struct symbol *symbol = &g_array_index(binary->symbols.objects, struct symbol, i);
+        struct variable *whole;
+        if (is_artifact(symbol) || msvc_guard_kind(symbol->name) ||
+            relocations_is_copy(&binary->relocations, symbol->range.start))
+            continue;
+        if (g_str_has_prefix(symbol->name, "__tls_guard")) {
+            add_extent(binary, symbol, NULL);
+        } else if (g_str_has_prefix(symbol->name, "_ZGV")) {
+            g_ptr_array_add(guards, symbol);
+        } else if (g_str_has_prefix(symbol->name, "_ZGR")) {
+            g_ptr_array_add(temporaries, symbol);
+        } else if (is_alias(last, symbol)) {
+            if (strspn(symbol->name, "_") < strspn(last->symbol, "_"))
+                name_variable(binary, last, symbol->name);
+        } else if ((whole = whole_of(owners, symbol))) {
+            whole->range.size += symbol->range.size;
+            add_extent(binary, symbol, whole);
+        } else {
+            last = new_variable(binary, symbol, symbol->name);
+            add_extent(binary, symbol, last);
+            remember(owners, symbol, last);
+        }
+    }
+    for (unsigned i = 0; i < temporaries->len; i++)
+        attach_temporary(binary, owners, temporaries->pdata[i]);
+    for (unsigned i = 0; i < guards->len; i++)
+        attach_guard(binary, owners, guards->pdata[i]);
+    g_array_sort(binary->extents, compare_addresses);
+}

@@ -1,0 +1,25 @@
+/* Variables and their guards, as far as symbols and sections describe them. */
+#ifndef ONSET_BINARY_MODEL_VARIABLES_H
+#define ONSET_BINARY_MODEL_VARIABLES_H
+
+#include "binary/file/pe.h"
+#include "binary/model/binary.h"
+
+void variables_read(struct binary *binary);
+
+/* Whether only an initializer's code can tell if it is initialized at start-up. */
+static inline bool variable_may_start_up(const struct variable *variable)
+{
+    return variable->scope != SCOPE_FUNCTION && !variable->thread_local && !variable->macro;
+}
+
+/* A thread-local of MinGW's GCC. DWARF does not say where it is. */
+static inline bool variable_is_emulated(const struct variable *variable)
+{
+    return variable->range.start >= PE_EMULATED_TLS;
+}
+
+/* Adds a variable whose initialization remains, although the optimizer has removed its storage. */
+struct variable *variables_add_removed(struct binary *binary, const char *name, enum scope scope);
+
+#endif
