@@ -33,24 +33,24 @@ target_sources(onset-core PRIVATE
   src/analysis/check/hangs.c
   src/analysis/check/live.c
   src/analysis/check/modules.c
-  src/analysis/check/naming.c
   src/analysis/check/order.c
   src/analysis/check/plan.c
   src/analysis/check/races.c
+  src/analysis/check/reach.c
   src/analysis/check/stacks.c
   src/analysis/check/standstill.c
   src/analysis/check/startup.c
   src/analysis/check/teardown.c
   src/analysis/check/thread_locals.c
   src/analysis/check/words.c
-  src/analysis/events.c
-  src/analysis/history.c
-  src/analysis/medians.c
-  src/analysis/models.c
-  src/analysis/naming.c
-  src/analysis/omissions.c
-  src/analysis/spans.c
-  src/analysis/timeline.c
+  src/analysis/run/history.c
+  src/analysis/run/models.c
+  src/analysis/run/omissions.c
+  src/analysis/run/spans.c
+  src/analysis/trace/events.c
+  src/analysis/trace/medians.c
+  src/analysis/trace/naming.c
+  src/analysis/trace/timeline.c
   src/binary/dwarf/inlining.c
   src/binary/model/bare_guards.c
   src/binary/model/paths.c
@@ -62,26 +62,26 @@ target_sources(onset-core PRIVATE
   src/launch/signals.c
   src/launch/stepping.c
   src/launch/watchpoints.c
-  src/report/check_html.c
-  src/report/check_json.c
-  src/report/check_sarif.c
-  src/report/check_text.c
+  src/report/check/html.c
+  src/report/check/json.c
+  src/report/check/sarif.c
+  src/report/check/text.c
   src/report/html.c
-  src/report/trace_chrome.c
-  src/report/trace_html.c
-  src/report/trace_json.c
-  src/report/trace_list.c
-  src/report/trace_summary.c
-  src/report/trace_text.c
-  src/report/trace_words.c)
+  src/report/trace/chrome.c
+  src/report/trace/html.c
+  src/report/trace/json.c
+  src/report/trace/list.c
+  src/report/trace/summary.c
+  src/report/trace/text.c
+  src/report/trace/words.c)
 target_sources(onset-cli PRIVATE
   src/cli/check.c
   src/cli/trace.c
   src/cli/watching.c)
 
 # The assembler embeds the parts of the HTML reports, unseen by the compiler's list of dependencies.
-file(GLOB html_parts CONFIGURE_DEPENDS src/report/html/*)
-file(GLOB html_sources CONFIGURE_DEPENDS src/report/*html.c)
+file(GLOB html_parts CONFIGURE_DEPENDS src/report/page/* src/report/*/page/*)
+file(GLOB html_sources CONFIGURE_DEPENDS src/report/html.c src/report/*/html.c)
 set_source_files_properties(${html_sources} PROPERTIES
   OBJECT_DEPENDS "${html_parts}"
-  COMPILE_DEFINITIONS ONSET_HTML_DIR="${PROJECT_SOURCE_DIR}/src/report/html")
+  COMPILE_DEFINITIONS ONSET_HTML_DIR="${PROJECT_SOURCE_DIR}/src/report")

@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 #include "cli/watching.h"
 #include "launch/checked_run.h"
-#include "report/check_report.h"
+#include "report/check/report.h"
 
 struct options {
     char **program, **debug_directories;

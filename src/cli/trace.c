@@ -1,11 +1,11 @@
-#include "analysis/medians.h"
-#include "analysis/naming.h"
+#include "analysis/trace/medians.h"
+#include "analysis/trace/naming.h"
 #include "binary/error.h"
 #include "cli/commands.h"
 #include "cli/watching.h"
 #include "launch/signals.h"
 #include "progress/progress.h"
-#include "report/trace_report.h"
+#include "report/trace/report.h"
 
 #include <string.h>
 #include <sys/wait.h>

@@ -2,7 +2,7 @@
 #ifndef ONSET_LAUNCH_LAUNCH_H
 #define ONSET_LAUNCH_LAUNCH_H
 
-#include "analysis/history.h"
+#include "analysis/run/history.h"
 
 #include <sys/types.h>
 

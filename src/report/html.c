@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-HTML_EMBED(html_shell_style, "shell.css");
-HTML_EMBED(html_shell_script, "shell.js");
+HTML_EMBED(html_shell_style, "page/shell.css");
+HTML_EMBED(html_shell_script, "page/shell.js");
 
 /* Only a '<' could end the element, and in JSON that is always inside a string. */
 static void append_data(GString *out, const char *json)

@@ -4,7 +4,7 @@
 
 #include <glib.h>
 
-/* Defines `name` as the text of a file in src/report/html. */
+/* Defines `name` as the text of a file below src/report. */
 #define HTML_EMBED(name, file)                                                    \
     __asm__(".pushsection .rodata\n.globl " #name "\n.hidden " #name "\n" #name   \
             ": .incbin \"" ONSET_HTML_DIR "/" file "\"\n.byte 0\n.popsection\n"); \

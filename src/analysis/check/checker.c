@@ -3,7 +3,7 @@
 #include "analysis/check/modules.h"
 #include "analysis/check/rules.h"
 #include "analysis/check/stacks.h"
-#include "analysis/omissions.h"
+#include "analysis/run/omissions.h"
 
 static int compare_keys(const void *left, const void *right, void *unused)
 {

@@ -1,9 +1,9 @@
 /* The state that the rules of `onset check` share, as they take in one record after another. */
-#ifndef ONSET_ANALYSIS_CHECKER_H
-#define ONSET_ANALYSIS_CHECKER_H
+#ifndef ONSET_ANALYSIS_CHECK_CHECKER_H
+#define ONSET_ANALYSIS_CHECK_CHECKER_H
 
 #include "analysis/check/findings.h"
-#include "analysis/history.h"
+#include "analysis/run/history.h"
 
 /* A variable as one process has it. */
 struct subject {

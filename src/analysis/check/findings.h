@@ -1,7 +1,7 @@
 /* What `onset check` found, in words and places that need no binary to be shown. Every string holds
  * whatever bytes the program's files did. */
-#ifndef ONSET_ANALYSIS_FINDINGS_H
-#define ONSET_ANALYSIS_FINDINGS_H
+#ifndef ONSET_ANALYSIS_CHECK_FINDINGS_H
+#define ONSET_ANALYSIS_CHECK_FINDINGS_H
 
 #include "binary/dwarf/debug_info.h"
 

@@ -9,7 +9,7 @@
 #include "analysis/check/rules.h"
 #include "analysis/check/standstill.h"
 #include "analysis/check/words.h"
-#include "analysis/spans.h"
+#include "analysis/run/spans.h"
 
 #include <inttypes.h>
 #include <signal.h>

@@ -1,6 +1,6 @@
 /* Looking into a process that is still running. */
-#ifndef ONSET_ANALYSIS_LIVE_H
-#define ONSET_ANALYSIS_LIVE_H
+#ifndef ONSET_ANALYSIS_CHECK_LIVE_H
+#define ONSET_ANALYSIS_CHECK_LIVE_H
 
 #include "analysis/check/stacks.h"
 

@@ -1,6 +1,6 @@
 /* What the rules ask about a module, worked out once for all the processes that load it. */
-#ifndef ONSET_ANALYSIS_MODULES_H
-#define ONSET_ANALYSIS_MODULES_H
+#ifndef ONSET_ANALYSIS_CHECK_MODULES_H
+#define ONSET_ANALYSIS_CHECK_MODULES_H
 
 #include "analysis/check/checker.h"
 

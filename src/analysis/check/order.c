@@ -4,7 +4,7 @@
  * handed out, as in a self-registering list, would not exist in the other order.
  */
 #include "analysis/check/modules.h"
-#include "analysis/check/naming.h"
+#include "analysis/check/reach.h"
 #include "analysis/check/rules.h"
 #include "analysis/check/words.h"
 #include "binary/dwarf/definitions.h"

@@ -1,6 +1,6 @@
 /* The rules of `onset check`, a file for each. docs/check.md states them. */
-#ifndef ONSET_ANALYSIS_RULES_H
-#define ONSET_ANALYSIS_RULES_H
+#ifndef ONSET_ANALYSIS_CHECK_RULES_H
+#define ONSET_ANALYSIS_CHECK_RULES_H
 
 #include "analysis/check/checker.h"
 

@@ -1,6 +1,6 @@
 /* A snapshot of a thread, as return addresses and then as functions and lines. */
-#ifndef ONSET_ANALYSIS_STACKS_H
-#define ONSET_ANALYSIS_STACKS_H
+#ifndef ONSET_ANALYSIS_CHECK_STACKS_H
+#define ONSET_ANALYSIS_CHECK_STACKS_H
 
 #include "analysis/check/checker.h"
 

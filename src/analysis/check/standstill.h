@@ -1,6 +1,6 @@
 /* Puts threads that wait for each other into words. For hangs.c. */
-#ifndef ONSET_ANALYSIS_STANDSTILL_H
-#define ONSET_ANALYSIS_STANDSTILL_H
+#ifndef ONSET_ANALYSIS_CHECK_STANDSTILL_H
+#define ONSET_ANALYSIS_CHECK_STANDSTILL_H
 
 #include "analysis/check/live.h"
 

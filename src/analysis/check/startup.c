@@ -6,9 +6,9 @@
  * an empty constructor does, the early use saw what every later one sees, and is no fault.
  */
 #include "analysis/check/modules.h"
-#include "analysis/check/naming.h"
+#include "analysis/check/reach.h"
 #include "analysis/check/words.h"
-#include "analysis/spans.h"
+#include "analysis/run/spans.h"
 #include "binary/code/x86.h"
 #include "binary/names.h"
 

@@ -2,9 +2,9 @@
  * module has been unloaded. Any later access is a fault, unless it brings the variable back. */
 #include "analysis/check/live.h"
 #include "analysis/check/modules.h"
-#include "analysis/check/naming.h"
+#include "analysis/check/reach.h"
 #include "analysis/check/words.h"
-#include "analysis/spans.h"
+#include "analysis/run/spans.h"
 #include "binary/model/paths.h"
 #include "binary/names.h"
 

@@ -2,7 +2,7 @@
 #include "analysis/check/modules.h"
 #include "analysis/check/rules.h"
 #include "analysis/check/words.h"
-#include "analysis/spans.h"
+#include "analysis/run/spans.h"
 
 struct subject thread_local_destroyed(struct scene *scene, const struct record *request)
 {

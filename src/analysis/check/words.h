@@ -1,6 +1,6 @@
 /* Names for the things that findings speak of. Each string lives as long as the findings. */
-#ifndef ONSET_ANALYSIS_WORDS_H
-#define ONSET_ANALYSIS_WORDS_H
+#ifndef ONSET_ANALYSIS_CHECK_WORDS_H
+#define ONSET_ANALYSIS_CHECK_WORDS_H
 
 #include "analysis/check/checker.h"
 

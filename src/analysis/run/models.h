@@ -1,0 +1,31 @@
+/* The files that a run loaded. Each is mapped when it is first heard of, in case it is then
+ * deleted, and is read into a model only when something asks. */
+#ifndef ONSET_ANALYSIS_RUN_MODELS_H
+#define ONSET_ANALYSIS_RUN_MODELS_H
+
+#include "binary/model/binary.h"
+
+struct model {
+    char *path;
+    GBytes *contents;      /* NULL if the file could not be opened */
+    struct binary *binary; /* see model_binary */
+    char *problem;         /* why there is no binary */
+    const struct models *owner;
+    GMutex reading; /* held while its outline is read */
+};
+
+/* `debug_directories` is as in struct binary_options, and must outlive the result. */
+struct models *models_new(const char *const *debug_directories);
+void models_free(struct models *models);
+
+/* A file that was replaced gets a new model. One that is gone keeps its last. */
+struct model *models_find(struct models *models, const char *path);
+
+/* NULL if it cannot be read. */
+struct binary *model_binary(struct model *model);
+/* The same, but its code may not have been read. See binary_examine. */
+struct binary *model_outline(struct model *model);
+/* Has a spare processor, if there is one, begin on the outline. */
+void models_read_ahead(struct models *models, struct model *model);
+
+#endif

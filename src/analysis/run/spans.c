@@ -1,0 +1,155 @@
+#include "analysis/run/spans.h"
+
+static void span_free(void *pointer)
+{
+    struct span *span = pointer;
+    g_free(span->label);
+    g_free(span);
+}
+
+void spans_init(struct process *process)
+{
+    process->spans = g_ptr_array_new_with_free_func(span_free);
+    process->innermost = g_hash_table_new(NULL, NULL);
+    process->last_use = g_hash_table_new(NULL, NULL);
+}
+
+void spans_clear(struct process *process)
+{
+    g_ptr_array_unref(process->spans);
+    g_hash_table_unref(process->innermost);
+    g_hash_table_unref(process->last_use);
+}
+
+static struct span *top_of(const struct process *process, uint32_t thread)
+{
+    struct span *span = g_hash_table_lookup(process->innermost, GUINT_TO_POINTER(thread));
+    while (span && span->outcome != OUTCOME_RUNNING)
+        span = span->outer;
+    return span;
+}
+
+/* An open wait is not yet known to be one, and may be thrown away, so nothing may point to it. */
+struct span *spans_innermost(const struct process *process, uint32_t thread)
+{
+    struct span *span = top_of(process, thread);
+    return span && span->kind == SPAN_WAIT ? span->outer : span;
+}
+
+static void set_top(struct process *process, uint32_t thread, struct span *span)
+{
+    g_hash_table_insert(process->innermost, GUINT_TO_POINTER(thread), span);
+}
+
+static struct span *open_span(struct process *process, enum span_kind kind,
+                              const struct record *record)
+{
+    /* A signal handler or a terminate handler has interrupted it. */
+    struct span *top = top_of(process, record->thread);
+    if (top && top->kind == SPAN_WAIT) {
+        top->outcome = OUTCOME_UNKNOWN;
+        g_ptr_array_add(process->spans, top);
+    }
+    struct span *span = g_new(struct span, 1);
+    *span = (struct span){.kind = kind,
+                          .process = process,
+                          .thread = record->thread,
+                          .begin = record,
+                          .address = record->a,
+                          .outer = top_of(process, record->thread)};
+    set_top(process, record->thread, span);
+    return span;
+}
+
+static void close_span(struct span *span, const struct record *record, enum outcome outcome)
+{
+    span->end = record;
+    span->outcome = outcome;
+    set_top(span->process, span->thread, top_of(span->process, span->thread));
+}
+
+void spans_begin(struct process *process, const struct record *record,
+                 struct registration *registration)
+{
+    struct span *span = open_span(process, record->detail & 3U, record);
+    span->registration = registration;
+    g_ptr_array_add(process->spans, span);
+}
+
+static void finish_routine(struct process *process, const struct record *record)
+{
+    struct span *span = top_of(process, record->thread);
+    while (span && (span->kind >= SPAN_FIRST_USE || span->outcome != OUTCOME_RUNNING))
+        span = span->outer;
+    process->last_finished = span;
+    if (span) {
+        span->faults = record->a;
+        close_span(span, record, OUTCOME_DONE);
+    }
+}
+
+static struct span *last_use_of(const struct process *process, uint64_t guard)
+{
+    return g_hash_table_lookup(process->last_use, GSIZE_TO_POINTER(guard));
+}
+
+static void end_wait(struct process *process, const struct record *record)
+{
+    struct span *wait = top_of(process, record->thread);
+    if (!wait || wait->kind != SPAN_WAIT || wait->address != record->a)
+        return;
+    close_span(wait, record, OUTCOME_DONE);
+    wait->awaited = last_use_of(process, record->a);
+
+    if (record->detail) {
+        /* Its last owner's thread ended without a word. */
+        if (wait->awaited && wait->awaited->outcome == OUTCOME_RUNNING)
+            close_span(wait->awaited, record, OUTCOME_FAILED);
+        struct span *use = open_span(process, SPAN_FIRST_USE, record);
+        use->caller = wait->caller;
+        use->origin = wait->origin;
+        use->label = g_strdup(wait->label);
+        g_ptr_array_add(process->spans, use);
+        g_hash_table_insert(process->last_use, GSIZE_TO_POINTER(record->a), use);
+    }
+    if (wait->awaited && (!wait->awaited->end || wait->awaited->end > wait->begin))
+        g_ptr_array_add(process->spans, wait);
+    else
+        span_free(wait);
+}
+
+void spans_advance(struct process *process, const struct record *record)
+{
+    if (record->kind == RECORD_FINISH) {
+        finish_routine(process, record);
+    } else if (record->kind == RECORD_ACQUIRE) {
+        struct span *wait = open_span(process, SPAN_WAIT, record);
+        wait->origin = record->b;
+        wait->caller = record->size ? 0 : record->b;
+        wait->label = record->size ? g_strndup(record_data(record), record->size) : NULL;
+    } else if (record->kind == RECORD_ACQUIRED) {
+        end_wait(process, record);
+    } else {
+        struct span *use = last_use_of(process, record->a);
+        if (!use || use->outcome != OUTCOME_RUNNING)
+            return;
+        use->faults = record->b - MIN(record->b, use->begin->b);
+        close_span(use, record, record->detail ? OUTCOME_FAILED : OUTCOME_DONE);
+    }
+}
+
+void spans_close(struct process *process, bool cut)
+{
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, process->innermost);
+    for (void *value; g_hash_table_iter_next(&iterator, NULL, &value);) {
+        struct span *span = value;
+        if (span && span->kind == SPAN_WAIT && span->outcome == OUTCOME_RUNNING) {
+            span->awaited = last_use_of(process, span->address);
+            g_ptr_array_add(process->spans, span);
+        }
+        for (; cut && span; span = span->outer)
+            if (span->kind >= SPAN_FIRST_USE && span->outcome == OUTCOME_RUNNING)
+                span->outcome = OUTCOME_UNKNOWN;
+    }
+}

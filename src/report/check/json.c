@@ -1,0 +1,76 @@
+#include "report/check/report.h"
+#include "report/json.h"
+
+#include <sys/wait.h>
+
+static json_t *with_location(json_t *object, struct location location)
+{
+    json_put(object, "file", json_text(location.file));
+    json_put(object, "line", json_count_or_null(location.line, location.line > 0));
+    return object;
+}
+
+static json_t *note_to_json(const struct note *note)
+{
+    json_t *stack = json_array();
+    for (unsigned i = 0; i < note->stack->len; i++) {
+        const struct frame *frame = &g_array_index(note->stack, struct frame, i);
+        json_t *object = json_pack("{so so so}", "function", json_text(frame->function), "module",
+                                   json_text(frame->module), "offset", json_count(frame->offset));
+        json_array_append_new(stack, with_location(object, frame->location));
+    }
+    return with_location(json_pack("{so so}", "text", json_text(note->text), "stack", stack),
+                         note->location);
+}
+
+static json_t *finding_to_json(const struct finding *finding)
+{
+    json_t *notes = json_array();
+    for (unsigned i = 0; i < finding->notes->len; i++)
+        json_array_append_new(notes, note_to_json(&g_array_index(finding->notes, struct note, i)));
+    json_t *object = json_pack(
+        "{ss so so so so so so so si}", "kind", finding_kind_names[finding->kind], "variable",
+        json_text(finding->variable), "module", json_text(finding->module), "summary",
+        json_text(finding->summary), "notes", notes, "why", json_text(finding->cause), "fix",
+        json_text(finding->fix), "command", json_text(finding->command), "pid", finding->pid);
+    return with_location(object, finding->definition);
+}
+
+static json_t *findings_to_json(const struct findings *findings, bool accepted)
+{
+    json_t *array = json_array();
+    for (unsigned i = 0; i < findings->list->len; i++)
+        if (((const struct finding *)findings->list->pdata[i])->accepted == accepted)
+            json_array_append_new(array, finding_to_json(findings->list->pdata[i]));
+    return array;
+}
+
+GString *check_to_json(const struct check_result *result)
+{
+    const struct findings *findings = result->findings;
+    json_t *modules = json_array();
+    for (unsigned i = 0; i < findings->modules->len; i++) {
+        const struct examined *module = findings->modules->pdata[i];
+        json_array_append_new(modules, json_pack("{so so so}", "path", json_text(module->path),
+                                                 "variables", json_count(module->variables),
+                                                 "partial", json_text(module->gap)));
+    }
+    json_t *uses = json_array();
+    for (unsigned i = 0; i < findings->dependencies->len; i++) {
+        const struct dependency *use = &g_array_index(findings->dependencies, struct dependency, i);
+        json_array_append_new(uses, json_pack("{so so so sb}", "user", json_text(use->user),
+                                              "owner", json_text(use->owner), "variable",
+                                              json_text(use->variable), "faulty", use->faulty));
+    }
+    int status = result->wait_status;
+    json_t *report = json_pack(
+        "{si so so so so so so so so so}", "format", 1, "command", json_text(result->command),
+        "status", json_count_or_null((uint64_t)WEXITSTATUS(status), WIFEXITED(status)), "signal",
+        json_count_or_null((uint64_t)WTERMSIG(status), WIFSIGNALED(status)), "processes",
+        json_count(findings->processes), "findings", findings_to_json(findings, false), "accepted",
+        findings_to_json(findings, true), "modules", modules, "unexamined",
+        json_texts(findings->gaps), "uses", uses);
+    GString *out = g_string_new(NULL);
+    json_emit(out, "", report, JSON_INDENT(1));
+    return g_string_append_c(out, '\n');
+}

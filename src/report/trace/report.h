@@ -1,0 +1,26 @@
+/* The renderings of a timeline. Each names the events that it shows. */
+#ifndef ONSET_REPORT_TRACE_REPORT_H
+#define ONSET_REPORT_TRACE_REPORT_H
+
+#include "analysis/trace/timeline.h"
+#include "report/output.h"
+
+struct trace_view {
+    bool all;        /* every event in order, and not a ranking */
+    unsigned top;    /* the rows in each ranking; 0 for what fits the screen */
+    uint64_t budget; /* for start-up, or 0 */
+};
+
+static inline bool is_within_budget(const struct timeline *timeline, uint64_t budget)
+{
+    return budget == 0 || timeline_slowest_start(timeline)->startup <= budget;
+}
+
+void trace_print(const struct console *console, struct timeline *timeline,
+                 const struct trace_view *view);
+GString *trace_to_json(struct timeline *timeline, uint64_t budget);
+GString *trace_to_chrome(struct timeline *timeline);
+/* `json` is from trace_to_json. */
+GString *trace_to_html(const struct timeline *timeline, const GString *json);
+
+#endif

@@ -1,0 +1,29 @@
+/* The parts of the text report. */
+#ifndef ONSET_REPORT_TRACE_TEXT_H
+#define ONSET_REPORT_TRACE_TEXT_H
+
+#include "report/trace/report.h"
+#include "report/trace/words.h"
+
+struct sheet {
+    const struct console *console;
+    struct timeline *timeline;
+    unsigned columns;
+    unsigned libraries, initializers, others; /* the rows of each ranking */
+    unsigned lines; /* what one process's page may fill, or 0 for no limit */
+    bool unicode;
+};
+
+enum { BAR_WIDTH = 10 };
+
+/* BAR_WIDTH columns, and a space on each side. */
+void print_bar(const struct sheet *sheet, uint64_t part, uint64_t whole);
+/* Cuts the middle out of text that is wider than `room`. Returns the width that is left. */
+unsigned print_fitted(const struct sheet *sheet, enum style style, const char *text, unsigned room);
+
+/* The lines of a page that are not rankings. Naming events can add to them. */
+unsigned lines_around_rankings(const struct sheet *sheet, const struct life *life);
+void print_rankings(const struct sheet *sheet, const struct life *life);
+void print_event_list(const struct sheet *sheet, const struct life *life);
+
+#endif
