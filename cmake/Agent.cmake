@@ -27,19 +27,27 @@ add_dependencies(onset-cli onset-agent)
 target_compile_definitions(onset-core PUBLIC ONSET_AGENT_FROM_BIN="${agent_from_bin}"
                                       PRIVATE ONSET_VERSION_TEXT="${PROJECT_VERSION}")
 target_sources(onset-core PRIVATE
+  src/analysis/check/bodies.c
   src/analysis/check/checker.c
   src/analysis/check/coverage.c
   src/analysis/check/findings.c
+  src/analysis/check/handlers.c
   src/analysis/check/hangs.c
   src/analysis/check/live.c
   src/analysis/check/modules.c
+  src/analysis/check/object.c
   src/analysis/check/order.c
+  src/analysis/check/order_words.c
   src/analysis/check/plan.c
   src/analysis/check/races.c
   src/analysis/check/reach.c
+  src/analysis/check/recursion.c
+  src/analysis/check/sleepers.c
+  src/analysis/check/sources.c
   src/analysis/check/stacks.c
   src/analysis/check/standstill.c
   src/analysis/check/startup.c
+  src/analysis/check/subjects.c
   src/analysis/check/teardown.c
   src/analysis/check/thread_locals.c
   src/analysis/check/words.c
@@ -59,7 +67,9 @@ target_sources(onset-core PRIVATE
   src/launch/inject.c
   src/launch/launch.c
   src/launch/program.c
+  src/launch/run.c
   src/launch/signals.c
+  src/launch/start.c
   src/launch/stepping.c
   src/launch/watchpoints.c
   src/report/check/html.c

@@ -63,7 +63,7 @@ static struct record *record_registration(enum routine_kind kind, uintptr_t hand
                   for_thread ? sizeof(struct registered_for_thread) : sizeof(struct registered));
     if (!record)
         return NULL;
-    ((struct registered *)record_data(record))->module = (uintptr_t)module;
+    record_registered(record)->module = (uintptr_t)module;
     if (for_thread)
         ((struct registered_for_thread *)record_data(record))->offset =
             offset_in_its_block((uintptr_t)argument);

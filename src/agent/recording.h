@@ -163,6 +163,11 @@ struct registered {
     uint64_t destroys; /* set by the command: the variable that is gone once it has run */
 };
 
+static inline struct registered *record_registered(const struct record *registration)
+{
+    return record_data(registration);
+}
+
 /* That of a ROUTINE_THREAD_EXIT_HANDLER. */
 struct registered_for_thread {
     struct registered common;
@@ -183,8 +188,8 @@ struct futex_sleep {
 enum access_flag {
     ACCESS_WRITE = 1,
     ACCESS_KERNEL = 2,  /* by a system call */
-    ACCESS_UNKNOWN = 8, /* a debug register saw it, and cannot tell a read from a write */
     ACCESS_FATAL = 4,   /* to memory that is not there */
+    ACCESS_UNKNOWN = 8, /* a debug register saw it, and cannot tell a read from a write */
 };
 
 enum blind_reason {
@@ -200,5 +205,6 @@ enum blind_reason {
 
 /* The registers, in DWARF's order, and then the stack from the stack pointer up. */
 enum { SNAPSHOT_FIRST_ARGUMENT = 5, SNAPSHOT_SP = 7, SNAPSHOT_PC = 16, SNAPSHOT_REGISTERS = 17 };
+enum { SNAPSHOT_REGISTER_BYTES = SNAPSHOT_REGISTERS * sizeof(uint64_t) };
 
 #endif

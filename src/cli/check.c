@@ -54,13 +54,10 @@ struct baselines {
 
 static bool prepare(const struct options *options, struct baselines *baselines, GError **error)
 {
-    bool rewrites = g_strcmp0(options->baseline, options->write_baseline) == 0;
-    const char *outputs[] = {options->json, options->sarif, options->html, options->write_baseline,
-                             rewrites ? NULL : options->baseline};
-    bool clashes = false;
-    for (size_t i = 0; outputs[4] && i < 4; i++)
-        clashes |= g_strcmp0(outputs[i], outputs[4]) == 0;
-    return watching_check_outputs(outputs, clashes ? 5 : 4, options->program[0], error) &&
+    const char *outputs[] = {options->json, options->sarif, options->html, options->write_baseline};
+    const size_t reports = G_N_ELEMENTS(outputs) - 1;
+    return watching_check_outputs(outputs, G_N_ELEMENTS(outputs), options->program[0], error) &&
+           watching_check_kept(outputs, reports, options->baseline, "the baseline", error) &&
            (!options->baseline ||
             (baselines->accepted = baseline_read(options->baseline, error))) &&
            baseline_read_for_rewrite(options->write_baseline, &baselines->previous, error);
@@ -76,28 +73,31 @@ static struct baseline *entries_of(const struct findings *findings)
     return entries;
 }
 
+static void mark(const GPtrArray *entries, bool accepted)
+{
+    for (unsigned i = 0; i < entries->len; i++) {
+        const struct baseline_entry *entry = entries->pdata[i];
+        ((struct finding *)entry->subject)->accepted = accepted;
+    }
+}
+
 /* Marks those that `accepted` lists. Returns how many of its entries match none. */
 static unsigned mark_accepted(const struct baseline *current, const struct baseline *accepted)
 {
-    for (unsigned i = 0; i < current->entries->len; i++)
-        ((struct finding *)((struct baseline_entry *)current->entries->pdata[i])->subject)
-            ->accepted = true;
     g_autoptr(GPtrArray) added = baseline_subtract(current, accepted, BASELINE_CHECK);
-    for (unsigned i = 0; i < added->len; i++)
-        ((struct finding *)((struct baseline_entry *)added->pdata[i])->subject)->accepted = false;
     g_autoptr(GPtrArray) gone = baseline_subtract(accepted, current, BASELINE_CHECK);
+    mark(current->entries, true);
+    mark(added, false);
     return gone->len;
 }
 
 static bool write_reports(const struct options *options, const struct check_result *result)
 {
-    GString *json = options->json || options->html ? check_to_json(result) : NULL;
+    g_autoptr(GString) json = options->json || options->html ? check_to_json(result) : NULL;
     bool written = !options->html || watching_write(options->html, check_to_html(result, json));
     written &= !options->sarif || watching_write(options->sarif, check_to_sarif(result));
     if (options->json)
-        written &= watching_write(options->json, json);
-    else if (json)
-        g_string_free(json, true);
+        written &= watching_write(options->json, g_steal_pointer(&json));
     return written;
 }
 
@@ -142,6 +142,7 @@ int check_command(int argc, char **argv)
                                   baseline_format(current, baselines.previous, BASELINE_CHECK));
 
     /* Findings come before the program's own status, which is often their symptom. */
-    bool passed = check_count_new(findings) == 0 || (options.write_baseline && !options.baseline);
+    bool passed =
+        findings_count_new(findings) == 0 || (options.write_baseline && !options.baseline);
     watching_exit(passed ? run->status : 0, written, passed);
 }

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-enum { MAX_RUNS = 1000, UNSET = INT_MIN };
+enum { MAX_RUNS = 1000, RECORDING_CAPACITY = 256 << 20, UNSET = INT_MIN };
 
 struct options {
     char **program, **debug_directories;
@@ -90,10 +90,10 @@ static bool parse_options(struct options *options, int argc, char **argv, GError
 static struct timeline *measure(const struct options *options, struct models *models, int *status,
                                 GError **error)
 {
-    const struct launch_options launching = {.arguments = options->program,
-                                             .models = models,
-                                             .counts_faults = !options->no_faults,
-                                             .capacity = TRACE_CAPACITY};
+    const struct launch_options launching = {
+        .arguments = options->program,
+        .models = models,
+        .settings = {.capacity = RECORDING_CAPACITY, .counts_faults = !options->no_faults}};
     struct medians *medians = medians_new();
     struct timeline *timeline = NULL;
     struct run *run;
@@ -164,5 +164,5 @@ int trace_command(int argc, char **argv)
         return error->code;
     }
     bool written = report(&options, timeline);
-    watching_exit(status, written, is_within_budget(timeline, options.view.budget));
+    watching_exit(status, written, timeline_is_within_budget(timeline, options.view.budget));
 }

@@ -77,12 +77,25 @@ static bool check_writable(const char *path, const char *real, GError **error)
            fail(error, "cannot write %s: %s", path, g_strerror(errno));
 }
 
+bool watching_check_kept(const char *const *paths, size_t count, const char *input,
+                         const char *role, GError **error)
+{
+    g_autofree char *real_input = input ? resolve(input) : NULL;
+    for (size_t i = 0; input && i < count; i++) {
+        g_autofree char *real = paths[i] ? resolve(paths[i]) : NULL;
+        if (g_strcmp0(real, real_input) == 0 && g_file_test(real, G_FILE_TEST_IS_REGULAR))
+            return fail(error, "a report would overwrite %s, which is %s", paths[i], role);
+    }
+    return true;
+}
+
 bool watching_check_outputs(const char *const *paths, size_t count, const char *program,
                             GError **error)
 {
     g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree char *found = g_find_program_in_path(program);
-    g_autofree char *real_program = found ? resolve(found) : NULL;
+    if (!watching_check_kept(paths, count, found, "to be run", error))
+        return false;
     for (size_t i = 0; i < count; i++) {
         if (!paths[i] || strcmp(paths[i], "/dev/null") == 0)
             continue;
@@ -91,8 +104,6 @@ bool watching_check_outputs(const char *const *paths, size_t count, const char *
         if (!g_hash_table_add(taken, real))
             return fail(error, "two reports cannot share %s",
                         is_stdout ? "standard output" : paths[i]);
-        if (g_strcmp0(real, real_program) == 0)
-            return fail(error, "a report would overwrite %s, which is to be run", paths[i]);
         if (!is_stdout && !check_writable(paths[i], real, error))
             return false;
     }

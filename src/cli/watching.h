@@ -22,6 +22,10 @@ char **watching_parse(const struct usage *usage, int argc, char **argv, GError *
 bool watching_check_outputs(const char *const *paths, size_t count, const char *program,
                             GError **error);
 
+/* Fails if one of them is the file `input`, under any name. That may be NULL too. */
+bool watching_check_kept(const char *const *paths, size_t count, const char *input,
+                         const char *role, GError **error);
+
 /* Models that look for debug files in the user's `directories`, if any, and then in the system's.
  * They last as long as the command. */
 struct models *watching_models(char *const *directories);

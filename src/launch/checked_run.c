@@ -30,7 +30,13 @@ static void on_record(void *context, struct run *run, struct record *record)
     struct supervision *supervision = context;
     struct checker *checker = checker_of(supervision, run);
     struct process *process = history_process_of(run->history, record);
+    /* The terminal is the program's, except while that waits for its modules to be read. */
+    bool keeps_waiting = record->kind == RECORD_PLAN && !run->end_ticks;
+    if (keeps_waiting)
+        progress_allow();
     g_autoptr(GArray) plan = checker_read(checker, record);
+    if (keeps_waiting)
+        progress_forbid();
     if (record->kind == RECORD_TLS_DEAD && process && !run->end_ticks)
         watchpoints_add(supervision->watchpoints, checker_scene(checker, process), record);
     if (record->kind == RECORD_TLS_DEAD || record->kind == RECORD_PLAN)
@@ -44,9 +50,9 @@ static void on_idle(void *context, struct run *run)
     struct checker *checker = checker_of(supervision, run);
     for (unsigned i = 0; i < run->history->processes->len; i++) {
         struct process *process = run->history->processes->pdata[i];
-        bool is_alive = !process->end && !process->replaced && !process->gone_ticks;
         const char *suspicion = NULL;
-        if (is_alive && hangs_examine(checker_scene(checker, process), &suspicion)) {
+        if (process_is_alive(process) &&
+            hangs_examine(checker_scene(checker, process), &suspicion)) {
             kill(process->pid, SIGKILL);
             process->gone_ticks = record_ticks();
             checker->findings->ended++;
@@ -82,15 +88,14 @@ struct run *launch_checked(char *const *arguments, struct models *models, struct
 {
     const char *lack = what_kernel_lacks();
     if (lack) {
-        g_set_error(error, g_quark_from_static_string("onset-launch"), EXIT_ONSET_FAILED,
-                    "cannot check %s: this kernel lacks %s", arguments[0], lack);
+        (void)fail_with(error, EXIT_ONSET_FAILED, "cannot check %s: this kernel lacks %s",
+                        arguments[0], lack);
         return NULL;
     }
     struct supervision supervision = {findings, NULL, watchpoints_new(), warn};
     struct launch_options options = {.arguments = arguments,
                                      .models = models,
-                                     .checks = true,
-                                     .capacity = recording_capacity,
+                                     .settings = {.capacity = recording_capacity, .checks = true},
                                      .supervisor = {on_record, on_idle, on_stop, &supervision}};
     struct run *run = launch(&options, error);
     progress_allow();

@@ -1,40 +1,41 @@
 #include "launch/follow.h"
 
-#include "agent/recording.h"
-#include "binary/error.h"
+#include "launch/inject.h"
+#include "launch/status.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-bool follower_init(struct follower *follower, int recording_file, GError **error)
+bool follower_init(struct follower *follower, struct run *run, GError **error)
 {
     g_autofree char *command = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *folder = g_path_get_dirname(command ? command : "");
-    g_autofree char *installed =
+    run->agent_path =
         g_canonicalize_filename(ONSET_AGENT_FROM_BIN "/" AGENT_FILE_NAME, command ? folder : "/");
     *follower = (struct follower){
-        g_steal_pointer(&installed),
-        g_strdup_printf("/proc/%d/fd/%d", getpid(), recording_file),
+        run->agent_path,
+        g_strdup_printf("/proc/%d/fd/%d", getpid(), run->recording_file),
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, program_free),
     };
     if (!command)
-        return fail(error, "/proc is not mounted");
+        return fail_with(error, EXIT_ONSET_FAILED, "/proc is not mounted");
     if (access(follower->agent_path, R_OK) != 0)
-        return fail(error, "the agent is missing from this install: %s", follower->agent_path);
+        return fail_with(error, EXIT_ONSET_FAILED, "the agent is missing from this install: %s",
+                         follower->agent_path);
     /* The loader splits at colons, expands $NAME, and has room for only so much. */
     enum { LOADER_LIMIT = 255 };
     if (strpbrk(follower->agent_path, ":$") || strlen(follower->agent_path) >= LOADER_LIMIT)
-        return fail(error,
-                    "the loader cannot take a path that is this long, or has : or $ in it: %s",
-                    follower->agent_path);
+        return fail_with(error, EXIT_ONSET_FAILED,
+                         "the loader cannot take a path that is this long, or has : or $ in it: %s",
+                         follower->agent_path);
     return true;
 }
 
 void follower_clear(struct follower *follower)
 {
-    g_free(follower->agent_path);
     g_free(follower->recording_path);
     g_hash_table_unref(follower->programs);
 }
@@ -70,4 +71,32 @@ GString *follower_variables(const struct follower *follower, const struct progra
                     follower->recording_path, 0, 0, follower->agent_path, 0,
                     DEFAULT_SPARE + program->static_tls, 0);
     return variables;
+}
+
+void follower_answer_exec(struct follower *follower, struct run *run, struct record *request)
+{
+    /* Three strings, whatever the request holds. */
+    g_autoptr(GString) strings = g_string_new_len(record_data(request), request->size);
+    const char *path = g_string_append_len(strings, "\0\0", 2)->str;
+    const char *preload = path + strlen(path) + 1;
+    const struct program *program =
+        follower_inspect(follower, path, preload, preload + strlen(preload) + 1);
+
+    struct history *history = run->history;
+    struct unfollowed *exec = g_hash_table_lookup(history->execs, GSIZE_TO_POINTER(request->a));
+    g_autofree char *real_path = realpath(path, NULL);
+    if (real_path) {
+        models_find(history->models, real_path);
+        g_free(exec->path);
+        exec->path = g_steal_pointer(&real_path);
+    }
+    g_autoptr(GError) error = NULL;
+    if (program->obstacle)
+        exec->reason = g_strdup(program->obstacle);
+    else if (program->needs_injection && !inject_prepare((pid_t)request->thread, &error))
+        exec->reason = g_strdup(error->message);
+
+    g_autoptr(GString) variables = follower_variables(follower, program);
+    request->ticks = record_ticks(); /* the time spent here is not the program's */
+    run_answer(run, request, exec->reason ? NULL : variables->str, variables->len);
 }

@@ -3,14 +3,17 @@
 #define ONSET_LAUNCH_FOLLOW_H
 
 #include "launch/program.h"
+#include "launch/run.h"
 
 struct follower {
-    char *agent_path, *recording_path;
+    const char *agent_path;
+    char *recording_path;
     GHashTable *programs; /* those that have been inspected */
 };
 
-/* Fails if the agent is not where an install puts it. Clear the follower either way. */
-bool follower_init(struct follower *follower, int recording_file, GError **error);
+/* Sets the run's `agent_path`, and fails if the agent is not where an install puts it. Clear the
+ * follower either way. */
+bool follower_init(struct follower *follower, struct run *run, GError **error);
 void follower_clear(struct follower *follower);
 
 const struct program *follower_inspect(struct follower *follower, const char *path,
@@ -18,5 +21,8 @@ const struct program *follower_inspect(struct follower *follower, const char *pa
 
 /* The four variables to put ahead of the program's own, each ending in 0. */
 GString *follower_variables(const struct follower *follower, const struct program *program);
+
+/* Serves an EXEC request. */
+void follower_answer_exec(struct follower *follower, struct run *run, struct record *request);
 
 #endif

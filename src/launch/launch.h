@@ -2,23 +2,8 @@
 #ifndef ONSET_LAUNCH_LAUNCH_H
 #define ONSET_LAUNCH_LAUNCH_H
 
-#include "analysis/run/history.h"
-
-#include <sys/types.h>
-
-/* As env has them. They are also the codes of launch's errors. */
-enum { EXIT_ONSET_FAILED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
-
-enum { TRACE_CAPACITY = 256 << 20 };
-
-struct run {
-    struct recording *recording;
-    struct history *history;
-    char *agent_path;
-    pid_t pid;
-    int status;         /* as from waitpid */
-    uint64_t end_ticks; /* when the command saw it end */
-};
+#include "launch/run.h"
+#include "launch/status.h"
 
 /* What a command does while the program runs. Any of them may be NULL. */
 struct supervisor {
@@ -34,21 +19,11 @@ struct supervisor {
 struct launch_options {
     char *const *arguments;
     struct models *models;
-    bool counts_faults, checks;
-    uint64_t capacity; /* of the recording, in bytes; only what is used takes memory */
+    struct recording settings; /* its capacity, counts_faults and checks */
     struct supervisor supervisor;
 };
 
 /* Returns when the program itself has ended. On failure, the error's code is the exit status. */
 struct run *launch(const struct launch_options *options, GError **error);
-void run_free(struct run *run);
-
-/* `data` may be NULL, for no answer. */
-void run_answer(struct run *run, struct record *request, const void *data, size_t size);
-
-/* Adds a record on behalf of a thread, as if it came from the image of `like`. NULL if it is full.
- */
-struct record *run_add_record(struct run *run, const struct record *like, const void *data,
-                              size_t size);
 
 #endif

@@ -95,12 +95,13 @@ struct program *program_inspect(const char *path, const char *preload, const cha
 
     program->obstacle = obstacle_in(file, image);
     /* The loader itself has no interpreter either, but has a name. */
-    program->is_static = !image->interpreter && !image_dynamic_string(image, DT_SONAME);
-    if (!program->obstacle && !program->is_static)
+    bool is_static = !image->interpreter && !image_dynamic_string(image, DT_SONAME);
+    if (!program->obstacle && !is_static)
         program->static_tls = loader_static_tls(file, preload, library_path);
     /* glibc's loader, when audited, aborts a program that alone has thread-locals, as Go's do. */
-    if (image->interpreter && !image_dynamic_string(image, DT_NEEDED) && !program->static_tls)
-        program->is_static = true;
+    bool stands_alone =
+        image->interpreter && !image_dynamic_string(image, DT_NEEDED) && !program->static_tls;
+    program->needs_injection = is_static || stands_alone;
     image_free(image);
     return program;
 }

@@ -7,9 +7,9 @@
 #include <stdint.h>
 
 struct program {
-    char *obstacle;      /* why it cannot be followed, or NULL */
-    bool is_static;      /* it loads no library, so the agent must be injected */
-    uint64_t static_tls; /* what its libraries take of each thread's block */
+    char *obstacle;       /* why it cannot be followed, or NULL */
+    bool needs_injection; /* no loader would bring the agent in */
+    uint64_t static_tls;  /* what its libraries take of each thread's block */
 };
 
 /* For a script, this describes its interpreter. `preload` and `library_path` are the values of

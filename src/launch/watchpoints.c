@@ -1,5 +1,6 @@
 #include "launch/watchpoints.h"
 
+#include "analysis/check/handlers.h"
 #include "analysis/check/live.h"
 #include "analysis/check/modules.h"
 #include "analysis/check/rules.h"

@@ -19,8 +19,8 @@ enum {
 
 /* A thread draws the line, because reading one file is one long call. */
 static struct {
-    int64_t allowed_at;
     GMutex lock; /* of the rest, and of drawing */
+    int64_t allowed_at;
     unsigned depth, number, total;
     char name[NAME_MAX + 1];
     bool is_drawn;
@@ -74,29 +74,43 @@ static void draw(int64_t elapsed_us)
 
 static void *keep_drawing(G_GNUC_UNUSED void *context)
 {
-    for (g_usleep(QUIET_US);; g_usleep(REDRAW_US)) {
+    for (;; g_usleep(REDRAW_US)) {
         g_mutex_lock(&line.lock);
-        if (line.depth > 0 && terminal_is_free())
-            draw(g_get_monotonic_time() - line.allowed_at);
+        int64_t elapsed_us = g_get_monotonic_time() - line.allowed_at;
+        if (line.depth > 0 && elapsed_us >= QUIET_US && terminal_is_free())
+            draw(elapsed_us);
         g_mutex_unlock(&line.lock);
     }
     return NULL;
 }
 
-void progress_allow(void)
+static GThread *start_drawing(void)
 {
-    if (is_shown || !is_capable_terminal())
-        return;
-    is_shown = true;
-    line.allowed_at = g_get_monotonic_time();
     /* Signals are the main thread's to handle. */
     sigset_t all, previous;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     GThread *thread = g_thread_try_new("progress", keep_drawing, NULL, NULL);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    if (thread)
-        g_thread_unref(thread);
+    return thread;
+}
+
+void progress_allow(void)
+{
+    static GThread *drawer;
+    if (is_shown || !is_capable_terminal())
+        return;
+    is_shown = true;
+    g_mutex_lock(&line.lock);
+    line.allowed_at = g_get_monotonic_time();
+    g_mutex_unlock(&line.lock);
+    drawer = drawer ? drawer : start_drawing();
+}
+
+void progress_forbid(void)
+{
+    progress_erase();
+    is_shown = false;
 }
 
 bool progress_begin(const char *path)

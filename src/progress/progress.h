@@ -5,8 +5,10 @@
 
 #include <stdbool.h>
 
-/* From now on, the calling thread's reading is shown. No program of the user's may run after it. */
+/* Between these, the calling thread's reading is shown. The user's program must have ended, or be
+ * waiting for the command. */
 void progress_allow(void);
+void progress_forbid(void);
 
 /* Until the end of the enclosing block, which must print nothing, one line names this file. */
 #define PROGRESS_READING(path) \

@@ -43,6 +43,13 @@ void json_put(json_t *object, const char *key, json_t *value)
     json_object_set_new_nocheck(object, key, value);
 }
 
+json_t *json_with_location(json_t *object, struct location location)
+{
+    json_put(object, "file", json_text(location.file));
+    json_put(object, "line", json_count_or_null(location.line, location.line > 0));
+    return object;
+}
+
 static int append_text(const char *piece, size_t size, void *out)
 {
     g_string_append_len(out, piece, (gssize)size);

@@ -2,7 +2,8 @@
 #ifndef ONSET_REPORT_JSON_H
 #define ONSET_REPORT_JSON_H
 
-#include <glib.h>
+#include "binary/dwarf/debug_info.h"
+
 #include <jansson.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -15,6 +16,9 @@ json_t *json_texts(const GPtrArray *list);
 json_t *json_names(const GPtrArray *variables);
 json_t *json_count(uint64_t count);
 json_t *json_count_or_null(uint64_t count, bool known);
+
+/* Adds "file" and "line" to the object, and returns it. */
+json_t *json_with_location(json_t *object, struct location location);
 
 /* These take the value. */
 void json_put(json_t *object, const char *key, json_t *value);

@@ -95,6 +95,19 @@ class Files(unittest.TestCase):
             self.assertIn("notes.txt:1", result.stderr)
         self.assertEqual(baseline.read_text(), "my notes\n")
 
+    def test_no_report_replaces_the_baseline(self):
+        folder = new_folder()
+        (folder / "kept").write_text("# reviewed\n")
+        (folder / "link").symlink_to("kept")
+        for option in ("--json", "--sarif", "--html"):
+            for name in ("kept", "./kept", "link", folder / "kept"):
+                result = run(ONSET, "check", "--baseline", "kept", option, name, "--", "true", cwd=folder)
+                self.assertEqual(result.returncode, 125)
+                self.assertIn("which is the baseline", result.stderr)
+        self.assertEqual((folder / "kept").read_text(), "# reviewed\n")
+        both = ["--baseline", "kept", "--write-baseline", "./kept"]
+        self.assertEqual(run(ONSET, "check", *both, "--", "true", cwd=folder).returncode, 0)
+
     def test_sarif(self):
         path = new_folder() / "report.sarif"
         check(case("scalar-reads-zero"), options=["--sarif", path], cwd=cases.FOLDER)

@@ -3,9 +3,10 @@ import functools
 import os
 import re
 import shlex
+import shutil
 
 from support import ONSET, ORDER_BUG, Terminal
-from toolchain import TestCase, build, check, run
+from toolchain import TestCase, build, check, new_folder, run
 
 COLUMNS = 80
 
@@ -85,6 +86,23 @@ class Progress(TestCase):
                 output = on_terminal(ONSET, command, "--", "sh", "-c",
                                      "printf one; sleep 0.7; cmake -E true; printf two")
                 self.assertRegex(output, "^onetwo")
+
+    def test_reading_modules_while_the_program_waits(self):
+        source = new_folder() / "many.cpp"
+        source.write_text("int next() { return 1; }\n" +
+                          "".join(f"static int v{n} = next();\n" for n in range(4000)))
+        library = build("g++", "-O0", "-g", "-shared", "-fPIC", source)
+        modules = []
+        for batch in range(6):
+            for number in range(16 << batch):
+                modules.append(library.with_name(f"module-{batch}-{number}"))
+                shutil.copy(library, modules[-1])
+            output = on_terminal(ONSET, "check", "--", "env", f"LD_PRELOAD={':'.join(map(str, modules))}",
+                                 "echo", "ran")
+            if " s, reading module-" in output:
+                break
+        self.assertRegex(output, r"(?s)onset: \d+\.\d s, reading module-[\d-]+\r.*ran\r\n")
+        self.assertEqual(screen(output)[0], "ran")
 
     def test_reading_modules_for_a_report(self):
         program = build("g++", "-g", "-static-libstdc++", "-Wl,-E,-u,_ZSt4cout", *ORDER_BUG[::-1])

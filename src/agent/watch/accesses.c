@@ -32,15 +32,15 @@ void accesses_begin_routine(uintptr_t routine, uintptr_t frame)
 void record_snapshot(enum record_kind kind, unsigned detail, uint64_t a,
                      const uint64_t registers[SNAPSHOT_REGISTERS])
 {
-    enum { REGISTER_BYTES = SNAPSHOT_REGISTERS * sizeof(uint64_t) };
     uintptr_t bottom = registers[SNAPSHOT_SP];
     size_t depth = __atomic_load_n(&current_frame, __ATOMIC_RELAXED) - bottom;
     size_t size = depth <= MAX_STACK_IN_ROUTINE ? depth : SNAPSHOT_STACK;
-    struct record *record = log_begin(detail, a, registers[SNAPSHOT_PC], REGISTER_BYTES + size);
+    struct record *record =
+        log_begin(detail, a, registers[SNAPSHOT_PC], SNAPSHOT_REGISTER_BYTES + size);
     if (!record)
         return;
-    char *data = memcpy(record_data(record), registers, REGISTER_BYTES);
-    read_memory(data + REGISTER_BYTES, bottom, size);
+    char *data = memcpy(record_data(record), registers, SNAPSHOT_REGISTER_BYTES);
+    read_memory(data + SNAPSHOT_REGISTER_BYTES, bottom, size);
     record_commit(record, kind);
 }
 

@@ -256,7 +256,7 @@ void watch_handler_ended(const struct record *registration)
         thread_locals_destroyed(registration);
         return;
     }
-    uintptr_t destroyed = ((const struct registered *)record_data(registration))->destroys;
+    uintptr_t destroyed = record_registered(registration)->destroys;
     if (!destroyed)
         return;
     uint64_t mask = signals_block_all();

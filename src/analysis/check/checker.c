@@ -1,28 +1,8 @@
 #include "analysis/check/checker.h"
 
-#include "analysis/check/modules.h"
 #include "analysis/check/rules.h"
 #include "analysis/check/stacks.h"
 #include "analysis/run/omissions.h"
-
-static int compare_keys(const void *left, const void *right, void *unused)
-{
-    (void)unused;
-    return ((uintptr_t)left > (uintptr_t)right) - ((uintptr_t)left < (uintptr_t)right);
-}
-
-GTree *subject_tree_new(GDestroyNotify free_value)
-{
-    return g_tree_new_full(compare_keys, NULL, NULL, free_value);
-}
-
-void *subject_tree_find(GTree *tree, uint64_t address)
-{
-    GTreeNode *after = g_tree_upper_bound(tree, GSIZE_TO_POINTER(address));
-    GTreeNode *node = after ? g_tree_node_previous(after) : g_tree_node_last(tree);
-    struct subject *subject = node ? g_tree_node_value(node) : NULL;
-    return subject && range_contains(subject->range, address) ? subject : NULL;
-}
 
 static void scene_free(void *pointer)
 {
@@ -55,8 +35,11 @@ struct scene *checker_scene(struct checker *checker, struct process *process)
         .bare_guards = g_hash_table_new(NULL, NULL),
         .wait_stacks = g_hash_table_new(NULL, NULL),
     };
-    if (process->parent)
-        scene->agent = checker_scene(checker, process->parent)->agent;
+    if (process->parent) {
+        const struct scene *parent = checker_scene(checker, process->parent);
+        scene->agent = parent->agent;
+        scene->sanitized = parent->sanitized;
+    }
     g_hash_table_insert(checker->scenes, process, scene);
     return scene;
 }
@@ -65,13 +48,11 @@ struct checker *checker_new(struct history *history, struct findings *findings,
                             const char *agent_path)
 {
     struct checker *checker = g_new(struct checker, 1);
-    *checker =
-        (struct checker){.history = history,
-                         .findings = findings,
-                         .agent_path = findings_text(findings, "%s", agent_path),
-                         .scenes = g_hash_table_new_full(NULL, NULL, NULL, scene_free),
-                         .batches = g_hash_table_new(NULL, NULL),
-                         .facts = g_hash_table_new_full(NULL, NULL, NULL, module_facts_free)};
+    *checker = (struct checker){.history = history,
+                                .findings = findings,
+                                .agent_path = findings_text(findings, "%s", agent_path),
+                                .scenes = g_hash_table_new_full(NULL, NULL, NULL, scene_free),
+                                .batches = g_hash_table_new(NULL, NULL)};
     return checker;
 }
 
@@ -80,7 +61,6 @@ void checker_free(struct checker *checker)
     unwinder_free(checker->unwinder);
     g_hash_table_unref(checker->scenes);
     g_hash_table_unref(checker->batches);
-    g_hash_table_unref(checker->facts);
     g_free(checker);
 }
 
@@ -117,7 +97,7 @@ GArray *checker_read(struct checker *checker, const struct record *record)
         g_hash_table_insert(scene->wait_stacks, GUINT_TO_POINTER(record->thread), (void *)record);
         break;
     case RECORD_ACQUIRE:
-        hangs_guard_wanted(scene, record);
+        recursion_guard_wanted(scene, record);
         break;
     case RECORD_BARE_GUARD:
         races_flag_set(scene, record);

@@ -3,15 +3,7 @@
 #define ONSET_ANALYSIS_CHECK_CHECKER_H
 
 #include "analysis/check/findings.h"
-#include "analysis/run/history.h"
-
-/* A variable as one process has it. */
-struct subject {
-    struct mapping *mapping;   /* whose source defines it; NULL if the address is in no module */
-    struct variable *variable; /* NULL if no symbol says which it is */
-    struct range range;        /* at run time, which may be in another module */
-    const char *label;         /* its name, where it is no variable of the model; may be NULL */
-};
+#include "analysis/run/spans.h"
 
 /* An access, and what its thread was in. */
 struct sighting {
@@ -25,6 +17,7 @@ struct scene {
     struct process *process;
     struct range agent;
     unsigned planned_mappings; /* how many of the process's own have been planned for */
+    bool sanitized;            /* a sanitizer's runtime is loaded, and the memory is its to watch */
 
     GTree *objects;              /* of struct object, by address; see startup.c */
     GHashTable *initializers;    /* from one that is yet to run, to the addresses of its objects */
@@ -44,7 +37,6 @@ struct checker {
     const char *agent_path;
     GHashTable *scenes;        /* from a struct process */
     GHashTable *batches;       /* from a struct mapping to the place of the plan that took it in */
-    GHashTable *facts;         /* from a struct model to its struct module_facts */
     struct unwinder *unwinder; /* see stacks.c */
 };
 
@@ -60,6 +52,9 @@ GArray *checker_read(struct checker *checker, const struct record *record);
 /* After history_close. */
 void checker_close(struct checker *checker);
 
+/* A string that lives as long as the findings. */
+#define TEXT(scene, ...) findings_text((scene)->checker->findings, __VA_ARGS__)
+
 static inline uint64_t scene_place(const struct scene *scene, const struct record *record)
 {
     return history_place(scene->checker->history, record);
@@ -71,8 +66,15 @@ static inline struct mapping *scene_mapping_at(const struct scene *scene, uint64
     return process_mapping_at(scene->process, address, scene->checker->history->cursor);
 }
 
-/* Trees here are keyed by an address, and each value begins with a struct subject. */
-GTree *subject_tree_new(GDestroyNotify free_value);
-void *subject_tree_find(GTree *tree, uint64_t address);
+static inline struct sighting scene_sighting(const struct scene *scene, const struct record *access)
+{
+    return (struct sighting){access, spans_innermost(scene->process, access->thread)};
+}
+
+/* Modules that were loaded together have the same one. 0 for a module that never began to start. */
+static inline uint64_t scene_batch_of(const struct scene *scene, const struct mapping *mapping)
+{
+    return GPOINTER_TO_SIZE(g_hash_table_lookup(scene->checker->batches, mapping));
+}
 
 #endif

@@ -1,7 +1,6 @@
 /* What was not examined, and why. */
 #include "analysis/check/modules.h"
 #include "analysis/check/rules.h"
-#include "binary/names.h"
 
 static const char *gap_of(struct scene *scene, const struct mapping *mapping)
 {
@@ -10,9 +9,9 @@ static const char *gap_of(struct scene *scene, const struct mapping *mapping)
     const struct binary *binary = model_binary(mapping->model);
     if (!binary)
         return mapping->model->problem;
-    if (binary->initializers->len > 0 && !g_hash_table_contains(scene->checker->batches, mapping))
+    if (binary->initializers->len > 0 && !scene_batch_of(scene, mapping))
         return "it was loaded, and never initialized";
-    if (scene_has_sanitizer(scene))
+    if (scene->sanitized)
         return "it runs under a sanitizer, so only its waits and registrations were checked";
     if (binary->gaps & GAP_TOO_COMPLEX)
         return "its initializers are too large to be read in full";
@@ -32,14 +31,14 @@ void coverage_add_modules(struct scene *scene)
     for (unsigned i = 0; i < scene->process->mappings->len; i++) {
         const struct mapping *mapping = scene->process->mappings->pdata[i];
         /* A failed dlopen leaves nothing to examine. */
-        bool was_dropped = mapping->unloaded_at != NEVER &&
-                           !g_hash_table_contains(scene->checker->batches, mapping);
+        bool was_dropped = mapping->unloaded_at != NEVER && !scene_batch_of(scene, mapping);
         if (mapping_is_system(mapping) || was_dropped ||
             !findings_is_new(findings, "module %s", mapping->model->path))
             continue;
         struct examined *module = g_new(struct examined, 1);
-        *module = (struct examined){mapping->model->path,
-                                    module_facts(scene->checker, mapping->model)->watched,
+        const GArray *objects =
+            scene_batch_of(scene, mapping) && !scene->sanitized ? objects_of(mapping) : NULL;
+        *module = (struct examined){mapping->model->path, objects ? objects->len : 0,
                                     gap_of(scene, mapping)};
         g_ptr_array_add(findings->modules, module);
     }
@@ -60,6 +59,6 @@ void coverage_add_blindness(struct scene *scene, const struct record *record)
     };
     const struct mapping *mapping = record->a ? scene_mapping_at(scene, record->a) : NULL;
     findings_add_gap(scene->checker->findings, "%s: %s",
-                     mapping ? base_name(mapping->model->path) : scene_program(scene),
+                     mapping ? mapping_name(mapping) : scene_program(scene),
                      reasons[record->detail % BLIND_REASONS]);
 }

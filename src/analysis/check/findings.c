@@ -114,3 +114,11 @@ void findings_settle(struct findings *findings)
     }
     g_ptr_array_sort(findings->list, compare_findings);
 }
+
+unsigned findings_count_new(const struct findings *findings)
+{
+    unsigned count = 0;
+    for (unsigned i = 0; i < findings->list->len; i++)
+        count += !((const struct finding *)findings->list->pdata[i])->accepted;
+    return count;
+}

@@ -89,4 +89,7 @@ void finding_add_note(struct finding *finding, const char *text, struct location
 /* Leaves one finding for each cause, and sorts them. */
 void findings_settle(struct findings *findings);
 
+/* Those that no baseline accepts. */
+unsigned findings_count_new(const struct findings *findings);
+
 #endif

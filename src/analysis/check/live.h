@@ -2,7 +2,8 @@
 #ifndef ONSET_ANALYSIS_CHECK_LIVE_H
 #define ONSET_ANALYSIS_CHECK_LIVE_H
 
-#include "analysis/check/stacks.h"
+#include "agent/recording.h"
+#include "binary/file/image.h"
 
 bool live_read(int thread, uint64_t address, void *to, size_t size);
 

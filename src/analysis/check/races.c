@@ -5,18 +5,20 @@
 #include "analysis/check/stacks.h"
 #include "analysis/check/words.h"
 #include "binary/model/bare_guards.h"
-#include "binary/names.h"
 
 #include <inttypes.h>
 
+static void *list_bare_guards(struct model *model)
+{
+    return bare_guards_find(model->binary);
+}
+
 void races_plan(struct scene *scene, struct mapping *mapping, GArray *plan)
 {
-    struct binary *binary = mapping_binary(mapping);
-    struct module_facts *facts = module_facts(scene->checker, mapping->model);
-    if (binary && !facts->bare_guards)
-        facts->bare_guards = bare_guards_find(binary);
-    for (unsigned i = 0; binary && i < facts->bare_guards->len; i++) {
-        const struct bare_guard *guard = &g_array_index(facts->bare_guards, struct bare_guard, i);
+    const GArray *guards =
+        mapping_binary(mapping) ? model_fact(mapping->model, list_bare_guards) : NULL;
+    for (unsigned i = 0; guards && i < guards->len; i++) {
+        const struct bare_guard *guard = &g_array_index(guards, struct bare_guard, i);
         struct planned probe = {mapping->bias + guard->variable->guard, 1,
                                 mapping->bias + guard->site, PLANNED_BARE_GUARD};
         g_hash_table_remove(scene->bare_guards, GSIZE_TO_POINTER(probe.start));
@@ -25,7 +27,7 @@ void races_plan(struct scene *scene, struct mapping *mapping, GArray *plan)
         else if (!guard->variable->destructor)
             findings_add_gap(scene->checker->findings,
                              "%s: a static without thread safety could not be watched for races",
-                             base_name(mapping->model->path));
+                             mapping_name(mapping));
     }
 }
 

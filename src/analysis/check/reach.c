@@ -10,7 +10,6 @@
 enum { CALL_DEPTH = 2, MAX_MENTIONS = 100000 };
 
 struct search {
-    struct scene *scene;
     const struct object *object;
     GHashTable *visited; /* functions, by their run-time address */
     unsigned budget;
@@ -61,17 +60,19 @@ static GArray *mentions_in(const struct mapping *mapping, struct range code)
     return mentions;
 }
 
-/* One initializer may be searched for each of thousands of variables. */
-static const GArray *function_mentions(struct checker *checker, const struct mapping *mapping,
-                                       struct range function)
+static void *new_mention_cache(G_GNUC_UNUSED struct model *model)
 {
-    struct module_facts *facts = module_facts(checker, mapping->model);
-    if (!facts->mentions)
-        facts->mentions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    GArray *mentions = g_hash_table_lookup(facts->mentions, GSIZE_TO_POINTER(function.start));
+    return g_hash_table_new(NULL, NULL);
+}
+
+/* One initializer may be searched for each of thousands of variables. */
+static const GArray *function_mentions(const struct mapping *mapping, struct range function)
+{
+    GHashTable *cache = model_fact(mapping->model, new_mention_cache);
+    GArray *mentions = g_hash_table_lookup(cache, GSIZE_TO_POINTER(function.start));
     if (!mentions) {
         mentions = mentions_in(mapping, function);
-        g_hash_table_insert(facts->mentions, GSIZE_TO_POINTER(function.start), mentions);
+        g_hash_table_insert(cache, GSIZE_TO_POINTER(function.start), mentions);
     }
     return mentions;
 }
@@ -89,6 +90,18 @@ static bool is_of_subject(const struct search *search, const struct mapping *map
 static bool function_names(struct search *search, const struct mapping *mapping, uint64_t address,
                            unsigned depth);
 
+static void *index_exported_functions(struct model *model)
+{
+    GArray *functions = model->binary->symbols.functions;
+    GHashTable *by_symbol = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < functions->len; i++) {
+        struct symbol *function = &g_array_index(functions, struct symbol, i);
+        if (!function->local)
+            g_hash_table_insert(by_symbol, (char *)function->name, function);
+    }
+    return by_symbol;
+}
+
 /* An imported accessor lives with its variable. */
 static bool callee_names(struct search *search, const struct mapping *mapping, uint64_t target,
                          unsigned depth)
@@ -99,7 +112,7 @@ static bool callee_names(struct search *search, const struct mapping *mapping, u
     const struct mapping *home = search->object->subject.mapping;
     const struct symbol *function =
         callee->name && home != mapping
-            ? function_by_symbol(search->scene->checker, home->model, callee->name)
+            ? g_hash_table_lookup(model_fact(home->model, index_exported_functions), callee->name)
             : NULL;
     return function && function_names(search, home, function->range.start, depth);
 }
@@ -128,8 +141,7 @@ static bool function_names(struct search *search, const struct mapping *mapping,
         return false;
     g_hash_table_insert(search->visited, key, GUINT_TO_POINTER(depth + 1));
 
-    return any_names(search, mapping, function_mentions(search->scene->checker, mapping, function),
-                     depth);
+    return any_names(search, mapping, function_mentions(mapping, function), depth);
 }
 
 /* A relocation's addend is a word of the file, just as a finished pointer is. */
@@ -157,24 +169,21 @@ static void collect_pointed_to(const struct binary *binary, const struct section
     }
 }
 
-static bool is_pointed_to(struct scene *scene, const struct subject *subject)
+/* The set of variables that constant data points to. */
+static void *find_pointed_to(struct model *model)
 {
-    const struct binary *binary = subject->mapping->model->binary;
-    struct module_facts *facts = module_facts(scene->checker, subject->mapping->model);
-    if (!facts->pointed_to) {
-        facts->pointed_to = g_hash_table_new(NULL, NULL);
-        for (unsigned i = 0; i < binary->image->mapped->len; i++)
-            collect_pointed_to(binary, &g_array_index(binary->image->mapped, struct section, i),
-                               facts->pointed_to);
-    }
-    return g_hash_table_contains(facts->pointed_to, subject->variable);
+    const GArray *sections = model->binary->image->mapped;
+    GHashTable *variables = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < sections->len; i++)
+        collect_pointed_to(model->binary, &g_array_index(sections, struct section, i), variables);
+    return variables;
 }
 
 bool is_reached_by_name(struct scene *scene, const struct object *object, const struct span *user,
                         const struct record *access)
 {
     g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);
-    struct search search = {scene, object, visited, MAX_MENTIONS};
+    struct search search = {object, visited, MAX_MENTIONS};
     g_autoptr(GArray) addresses = stack_unwind(scene, snapshot_of(scene, access));
     const struct mapping *mapping = scene_mapping_at(scene, access->b);
     if (mapping_binary(mapping)) {
@@ -194,7 +203,8 @@ bool is_reached_by_name(struct scene *scene, const struct object *object, const 
             function_names(&search, mapping, address - mapping->bias, CALL_DEPTH))
             return true;
     }
-    return is_pointed_to(scene, &object->subject);
+    return g_hash_table_contains(model_fact(object->subject.mapping->model, find_pointed_to),
+                                 object->subject.variable);
 }
 
 bool access_is_incidental(struct scene *scene, const struct record *access)

@@ -2,7 +2,7 @@
 #ifndef ONSET_ANALYSIS_CHECK_REACH_H
 #define ONSET_ANALYSIS_CHECK_REACH_H
 
-#include "analysis/check/rules.h"
+#include "analysis/check/object.h"
 
 /* Whether a function on the stack, or one that those call, has the object's address built in; or
  * constant data does. Otherwise the address was handed out at run time. */

@@ -16,13 +16,15 @@ struct unwinder {
     struct range agent;
 };
 
+struct snapshot snapshot_in(const void *data, size_t size, uint64_t place)
+{
+    return (struct snapshot){data, (const uint8_t *)data + SNAPSHOT_REGISTER_BYTES,
+                             size - MIN(size, SNAPSHOT_REGISTER_BYTES), place};
+}
+
 struct snapshot snapshot_of(const struct scene *scene, const struct record *record)
 {
-    enum { REGISTER_BYTES = SNAPSHOT_REGISTERS * sizeof(uint64_t) };
-    const uint8_t *data = record_data(record);
-    return (struct snapshot){record_data(record), data + REGISTER_BYTES,
-                             MAX(record->size, REGISTER_BYTES) - REGISTER_BYTES,
-                             scene_place(scene, record)};
+    return snapshot_in(record_data(record), record->size, scene_place(scene, record));
 }
 
 /* ---- libdwfl's view of the thread ---- */

@@ -11,7 +11,8 @@ struct snapshot {
     uint64_t place; /* decides which modules were mapped */
 };
 
-/* The record's data must be one. */
+/* From bytes that are laid out as recording.h says, and from a record that holds such bytes. */
+struct snapshot snapshot_in(const void *data, size_t size, uint64_t place);
 struct snapshot snapshot_of(const struct scene *scene, const struct record *record);
 
 /* Of uint64_t, innermost first and without the agent's: an address inside each frame's current

@@ -1,5 +1,8 @@
 #include "analysis/check/standstill.h"
 
+#include "analysis/check/bodies.h"
+#include "analysis/check/modules.h"
+#include "analysis/check/stacks.h"
 #include "analysis/check/words.h"
 
 struct view {
@@ -10,10 +13,9 @@ static struct view look_at(struct scene *scene, const struct sleeper *sleeper)
 {
     if (!live_stop(sleeper->thread.id))
         return (struct view){0};
-    enum { REGISTER_BYTES = SNAPSHOT_REGISTERS * sizeof(uint64_t) };
     g_autoptr(GByteArray) bytes = live_snapshot(sleeper->thread.id);
-    struct snapshot snapshot = {(const void *)bytes->data, bytes->data + REGISTER_BYTES,
-                                bytes->len - REGISTER_BYTES, scene->checker->history->cursor};
+    struct snapshot snapshot =
+        snapshot_in(bytes->data, bytes->len, scene->checker->history->cursor);
     return (struct view){stack_unwind(scene, snapshot), stack_describe(scene, snapshot)};
 }
 
@@ -22,10 +24,8 @@ static const char *what_it_awaits(struct scene *scene, const struct sleeper *sle
     const char *holder = sleeper->blocker == sleeper ? "it holds itself"
                          : sleeper->blocker ? TEXT(scene, "thread %d holds", sleeper->blocker_id)
                                             : "a thread of the parent held at the fork";
-    if (sleeper->kind == WAIT_GUARD) {
-        struct subject subject = span_subject(scene, sleeper->wait);
-        return TEXT(scene, "`%s`, which %s", subject_name(scene, &subject), holder);
-    }
+    if (sleeper->kind == WAIT_GUARD)
+        return TEXT(scene, "`%s`, which %s", span_subject_name(scene, sleeper->wait), holder);
     if (sleeper->kind == WAIT_JOIN)
         return TEXT(scene, "thread %d to end", sleeper->blocker_id);
     if (sleeper->kind == WAIT_OTHER)
@@ -51,10 +51,9 @@ static struct subject choose_subject(struct scene *scene, const GPtrArray *membe
         if (inside)
             subject = initializer_subject(scene, inside, views[i].addresses, true);
         if (inside && !subject.variable)
-            subject = (struct subject){span_mapping(scene, inside),
-                                       NULL,
-                                       {inside->address, 1},
-                                       function_label(scene, inside)};
+            subject = (struct subject){.mapping = span_mapping(scene, inside),
+                                       .range = {inside->address, 1},
+                                       .label.name = function_label(scene, inside)};
     }
     return subject;
 }

@@ -5,12 +5,12 @@
  * The verdict waits until the initializer has run. If that then writes nothing to the variable, as
  * an empty constructor does, the early use saw what every later one sees, and is no fault.
  */
+#include "analysis/check/bodies.h"
 #include "analysis/check/modules.h"
 #include "analysis/check/reach.h"
+#include "analysis/check/rules.h"
 #include "analysis/check/words.h"
-#include "analysis/run/spans.h"
 #include "binary/code/x86.h"
-#include "binary/names.h"
 
 /* ---- Initializers, as they begin ---- */
 
@@ -30,7 +30,7 @@ void startup_report_double(struct scene *scene, const struct subject *subject, c
         finding_new(scene, FINDING_DOUBLE_INIT, subject, TEXT(scene, "is %s twice", verb));
     if (!finding)
         return;
-    const char *names[] = {base_name(first->model->path), base_name(second->model->path)};
+    const char *names[] = {mapping_name(first), mapping_name(second)};
     finding_add_note(finding,
                      TEXT(scene, "first for %s, and then again for %s", names[0], names[1]),
                      finding->definition, NULL);
@@ -100,8 +100,7 @@ static bool comes_too_soon(struct scene *scene, const struct object *object,
         return false;
 
     bool is_certain;
-    const struct variable *owner =
-        variable_at_statement(scene->checker, model, body.address, &is_certain);
+    const struct variable *owner = variable_at_statement(model, body.address, &is_certain);
     /* A compiler moves its own stores and loads freely between two calls. */
     if (body.innermost && !is_certain)
         return !writes && body.address < variable->site &&
@@ -140,7 +139,7 @@ static void access_while_building(struct scene *scene, struct object *object,
 void startup_access(struct scene *scene, const struct record *record)
 {
     struct object *object = subject_tree_find(scene->objects, record->a);
-    struct sighting access = {record, spans_innermost(scene->process, record->thread)};
+    struct sighting access = scene_sighting(scene, record);
     if (!object || record->detail & ACCESS_FATAL || access_is_incidental(scene, record))
         return;
     if (object->is_stream) {
@@ -149,7 +148,7 @@ void startup_access(struct scene *scene, const struct record *record)
         object->early = object->early.record ? object->early : access;
     } else if (object->builder->outcome == OUTCOME_RUNNING) {
         access_while_building(scene, object, access);
-    } else if (span_initializer(access.during)) {
+    } else if (span_enclosing_initializer(access.during)) {
         order_judge(scene, object, access);
     }
 }
@@ -165,7 +164,7 @@ static void report(struct scene *scene, const struct object *object)
     if (!finding)
         return;
     finding_add_access(scene, finding, object->early);
-    struct span *user = span_initializer(object->early.during);
+    struct span *user = span_enclosing_initializer(object->early.during);
     if (object->is_stream) {
         finding->cause =
             "The standard streams are built by the first file that includes <iostream>, "
@@ -174,8 +173,7 @@ static void report(struct scene *scene, const struct object *object)
                        "define a std::ios_base::Init ahead of the variable that prints.";
         return;
     }
-    finding->cause = order_explain(scene, object, user, true);
-    finding->fix = order_fix(scene, object, user);
+    finding_explain_order(scene, finding, object, user);
     const struct variable *variable = object->subject.variable;
     if (!object->subject.mapping->model->binary->debug && variable->claim < CLAIM_PROVEN &&
         !variable->guard)

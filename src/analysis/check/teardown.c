@@ -1,12 +1,11 @@
 /* A variable is destroyed once every destructor that was registered for it has returned, or its
  * module has been unloaded. Any later access is a fault, unless it brings the variable back. */
+#include "analysis/check/handlers.h"
 #include "analysis/check/live.h"
 #include "analysis/check/modules.h"
 #include "analysis/check/reach.h"
+#include "analysis/check/rules.h"
 #include "analysis/check/words.h"
-#include "analysis/run/spans.h"
-#include "binary/model/paths.h"
-#include "binary/names.h"
 
 struct doomed {
     struct subject subject;
@@ -14,73 +13,14 @@ struct doomed {
     struct sighting late;    /* the first access after that */
 };
 
-static struct registered *details_of(const struct record *registration)
-{
-    return record_data(registration);
-}
-
-/* ---- What a handler destroys ---- */
-
-/* Clang may split an array into scalars, which it lays out side by side. */
-static uint64_t size_with_pieces(const struct binary *binary, const struct variable *variable)
-{
-    const struct extent *end = (const struct extent *)binary->extents->data + binary->extents->len;
-    const struct extent *last = binary_extent_at(binary, variable->range.start);
-    if (!last)
-        return variable->range.size;
-    while (last + 1 < end && last[1].variable == variable && !last[1].guard && !last[1].temporary)
-        last++;
-    return last->range.start + last->range.size - variable->range.start;
-}
-
-/* An array's destructor is a stub that takes no argument, and knows the array itself. */
-static struct subject destroyed_by_stub(struct scene *scene, const struct record *record)
-{
-    struct mapping *mapping =
-        process_mapping_at(scene->process, record->a, scene_place(scene, record));
-    struct variable *variable =
-        mapping_binary(mapping)
-            ? binary_variable_by_stub(mapping_binary(mapping), record->a - mapping->bias)
-            : NULL;
-    if (!variable)
-        return (struct subject){0};
-    return (struct subject){mapping,
-                            variable,
-                            {mapping->bias + variable->range.start,
-                             size_with_pieces(mapping_binary(mapping), variable)},
-                            NULL};
-}
-
-bool teardown_is_empty(struct scene *scene, const struct record *registration)
-{
-    const struct mapping *mapping = scene_mapping_at(scene, registration->a);
-    const struct binary *binary = mapping_binary(mapping);
-    return binary && paths_do_nothing(binary, registration->a - mapping->bias);
-}
-
-struct subject teardown_subject(struct scene *scene, const struct registration *registration)
-{
-    const struct record *record = registration->record;
-    /* C code registers plain functions, with no module or no argument. */
-    if (!details_of(record)->module)
-        return (struct subject){0};
-    struct subject subject = subject_at(scene, record->b, scene_place(scene, record));
-    const struct binary *binary = mapping_binary(subject.mapping);
-    if (!record->b || (subject.variable && subject.variable->macro))
-        return destroyed_by_stub(scene, record);
-    /* Where symbols are complete, an address without one is no variable. */
-    bool is_known = subject.variable || (binary && binary->gaps & GAP_STRIPPED);
-    return is_known ? subject : (struct subject){0};
-}
-
 /* ---- Registrations ---- */
 
 static void registered_again(struct scene *scene, const struct registration *first,
                              const struct registration *second)
 {
-    struct subject subject = teardown_subject(scene, second);
-    struct mapping *one = scene_mapping_at(scene, details_of(first->record)->module);
-    struct mapping *other = scene_mapping_at(scene, details_of(second->record)->module);
+    struct subject subject = handler_subject(scene, second);
+    struct mapping *one = scene_mapping_at(scene, record_registered(first->record)->module);
+    struct mapping *other = scene_mapping_at(scene, record_registered(second->record)->module);
     if (!subject.mapping || !one || !other)
         return;
     if (one != other)
@@ -128,19 +68,19 @@ static bool plan_registration(struct teardown_planner *planner,
 {
     struct scene *scene = planner->scene;
     const struct record *record = registration->record;
-    uint64_t module = details_of(record)->module;
+    uint64_t module = record_registered(record)->module;
     struct mapping *owner =
         process_mapping_at(registration->process, module, scene_place(scene, record));
     if (record->detail != ROUTINE_EXIT_HANDLER || !owner ||
         owner != scene_mapping_at(scene, module) || mapping_is_system(owner))
         return false;
-    if ((planner->closing && owner != planner->closing) || teardown_is_empty(scene, record))
+    if ((planner->closing && owner != planner->closing) || handler_is_empty(scene, record))
         return true;
-    struct subject subject = teardown_subject(scene, registration);
+    struct subject subject = handler_subject(scene, registration);
     /* A stub is given no address, so the loader may have bound its array elsewhere. */
     if (subject.variable && !record->b)
         subject.range.start =
-            bound_range(scene, planner->thread, subject.mapping, subject.variable->range).start;
+            bound_range(planner->thread, subject.mapping, subject.variable->range).start;
     if (!subject.mapping || subject.range.size == 0 ||
         (subject.variable && variable_is_system(subject.variable)) ||
         !ranges_cover(planner->writable, subject.range) ||
@@ -148,7 +88,7 @@ static bool plan_registration(struct teardown_planner *planner,
         return true;
 
     /* The first to be registered is the last to run. */
-    details_of(record)->destroys = subject.range.start;
+    record_registered(record)->destroys = subject.range.start;
     struct doomed *doomed = g_new(struct doomed, 1);
     *doomed = (struct doomed){.subject = subject};
     scene->last_rebuilt = NULL;
@@ -186,7 +126,7 @@ static void plan_own(struct teardown_planner *planner, GPtrArray *pending)
 
 GArray *teardown_plan(struct scene *scene, const struct record *request)
 {
-    if (scene_has_sanitizer(scene))
+    if (scene->sanitized)
         return NULL;
     g_autoptr(GArray) writable = live_memory((int)request->thread, "rw-p");
     g_autoptr(GHashTable) planned = g_hash_table_new(NULL, NULL);
@@ -215,24 +155,21 @@ void teardown_routine_ends(struct scene *scene, struct span *span)
         return;
     g_hash_table_remove(scene->registered, GSIZE_TO_POINTER(registration->b));
     struct doomed *doomed =
-        g_tree_lookup(scene->doomed, GSIZE_TO_POINTER(details_of(registration)->destroys));
+        g_tree_lookup(scene->doomed, GSIZE_TO_POINTER(record_registered(registration)->destroys));
     if (doomed)
         doomed->destructor = span;
 }
 
 static const char *explain(const struct doomed *doomed)
 {
-    const struct span *user = doomed->late.during;
-    while (user && user->kind >= SPAN_FIRST_USE)
-        user = user->outer;
+    const struct span *user = span_enclosing_routine(doomed->late.during);
     if (!user)
         return "Exit destroys statics while other threads are still running.";
     if (user->kind == SPAN_FINALIZER)
         return "Destructor functions run after the destructors of static objects.";
     if (doomed->subject.variable && doomed->subject.variable->scope == SCOPE_FUNCTION)
         return "Statics die in reverse order of construction. This one was first used after its "
-               "user "
-               "had been constructed or registered, so it died first.";
+               "user had been constructed or registered, so it died first.";
     return "Statics die in reverse order of construction. This one was constructed after its "
            "user had been constructed or registered, so it died first.";
 }
@@ -277,11 +214,10 @@ static void access_after_unload(struct scene *scene, struct sighting access)
 {
     const GPtrArray *mappings = scene->process->mappings;
     const struct mapping *gone = NULL;
-    for (unsigned i = 0; i < mappings->len && !scene_mapping_at(scene, access.record->a); i++) {
-        const struct mapping *mapping = mappings->pdata[i];
-        gone =
-            access.record->a >= mapping->bias && access.record->a < mapping->end ? mapping : gone;
-    }
+    if (scene_mapping_at(scene, access.record->a))
+        return;
+    for (unsigned i = mappings->len; !gone && i-- > 0;)
+        gone = mapping_contains(mappings->pdata[i], access.record->a) ? mappings->pdata[i] : NULL;
     struct subject subject =
         gone ? subject_at(scene, access.record->a, gone->loaded_at) : (struct subject){0};
     struct finding *finding = subject.variable
@@ -294,14 +230,14 @@ static void access_after_unload(struct scene *scene, struct sighting access)
     finding->cause = TEXT(scene,
                           "dlclose destroyed the statics of %s and unmapped them, and a pointer to "
                           "this one was kept.",
-                          base_name(gone->model->path));
+                          mapping_name(gone));
     finding->fix =
         "Drop or copy what points into the library before dlclose, or open it with RTLD_NODELETE.";
 }
 
 bool teardown_access(struct scene *scene, const struct record *record)
 {
-    struct sighting access = {record, spans_innermost(scene->process, record->thread)};
+    struct sighting access = scene_sighting(scene, record);
     if (record->detail & ACCESS_FATAL) {
         access_after_unload(scene, access);
         return true;

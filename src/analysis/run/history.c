@@ -267,8 +267,7 @@ void history_take_roll(struct history *history)
 {
     for (unsigned i = 0; i < history->processes->len; i++) {
         struct process *process = history->processes->pdata[i];
-        if (!process->end && !process->replaced && !process->gone_ticks &&
-            kill(process->pid, 0) != 0 && errno == ESRCH)
+        if (process_is_alive(process) && kill(process->pid, 0) != 0 && errno == ESRCH)
             process->gone_ticks = record_ticks();
     }
 }
@@ -304,6 +303,14 @@ void history_close(struct history *history)
         spans_close(history->processes->pdata[i], history_dropped_first_uses(history) > 0);
 }
 
+const char *process_executable(const struct process *process)
+{
+    while (process->parent)
+        process = process->parent;
+    const struct mapping *first = process->mappings->len ? process->mappings->pdata[0] : NULL;
+    return first ? first->model->path : "";
+}
+
 static bool was_mapped(const struct mapping *mapping, uint64_t place)
 {
     return mapping->loaded_at <= place && place < mapping->unloaded_at;
@@ -314,7 +321,7 @@ struct mapping *process_mapping_at(const struct process *process, uint64_t addre
     for (; process; place = MIN(place, process->forked_at), process = process->parent) {
         for (struct mapping *mapping = newest_mapping(process, place); mapping;
              mapping = mapping->older) {
-            if (address >= mapping->bias && address < mapping->end && was_mapped(mapping, place))
+            if (mapping_contains(mapping, address) && was_mapped(mapping, place))
                 return mapping;
         }
     }

@@ -18,6 +18,17 @@ struct mapping {
     struct mapping *older; /* the newest that was still loaded when this one was */
 };
 
+static inline bool mapping_contains(const struct mapping *mapping, uint64_t address)
+{
+    return address >= mapping->bias && address < mapping->end;
+}
+
+/* What an Onset variable says of itself, even in a stripped program. */
+struct label {
+    const char *name; /* NULL for anything else */
+    struct location location;
+};
+
 enum span_kind {
     SPAN_INITIALIZER = ROUTINE_INITIALIZER,
     SPAN_FINALIZER = ROUTINE_FINALIZER,
@@ -40,12 +51,12 @@ struct span {
     enum outcome outcome;
     struct process *process;
     uint32_t thread;
-    const struct record *begin, *end;  /* `end` is NULL unless it is DONE or FAILED */
-    uint64_t address;                  /* of the function, or of the guard */
-    uint64_t caller;                   /* of a C++ guard: the address that the call returns to */
-    uint64_t origin;                   /* of a guard: an address in the module that uses it, or 0 */
-    uint64_t faults;                   /* with those of the spans inside it */
-    char *label;                       /* of an Onset variable: "name (file:line)" */
+    const struct record *begin, *end; /* `end` is NULL unless it is DONE or FAILED */
+    uint64_t address;                 /* of the function, or of the guard */
+    uint64_t caller;                  /* of a C++ guard: the address that the call returns to */
+    uint64_t origin;                  /* of a guard: an address in the module that uses it, or 0 */
+    uint64_t faults;                  /* with those of the spans inside it */
+    struct label label;
     struct span *outer;                /* what the thread was in when it began */
     struct span *awaited;              /* of a wait: the first use, if that was seen */
     struct registration *registration; /* of a handler */
@@ -119,6 +130,15 @@ struct process *history_process_of(const struct history *history, const struct r
 
 /* How many first uses were counted and not recorded. */
 uint64_t history_dropped_first_uses(const struct history *history);
+
+/* As far as is known. See history_take_roll. */
+static inline bool process_is_alive(const struct process *process)
+{
+    return !process->end && !process->replaced && !process->gone_ticks;
+}
+
+/* Its path, or "" if that went unrecorded. */
+const char *process_executable(const struct process *process);
 
 /* What was mapped around `address` at `place`, or NULL. */
 struct mapping *process_mapping_at(const struct process *process, uint64_t address, uint64_t place);

@@ -7,39 +7,18 @@
 enum { MAX_READERS = 3 };
 
 struct models {
-    GHashTable *by_version; /* owns them */
-    GHashTable *latest_by_path;
+    GHashTable *by_version, *latest_by_path;
     const char *const *debug_directories;
-    GThreadPool *readers; /* or NULL */
+    GThreadPool *readers[READINGS]; /* each NULL until needed */
 };
-
-static void model_free(void *pointer)
-{
-    struct model *model = pointer;
-    binary_free(model->binary);
-    if (model->contents)
-        g_bytes_unref(model->contents);
-    g_mutex_clear(&model->reading);
-    g_free(model->problem);
-    g_free(model->path);
-    g_free(model);
-}
 
 struct models *models_new(const char *const *debug_directories)
 {
     struct models *models = g_new(struct models, 1);
-    *models = (struct models){g_hash_table_new_full(g_str_hash, g_str_equal, g_free, model_free),
-                              g_hash_table_new(g_str_hash, g_str_equal), debug_directories, NULL};
+    *models = (struct models){g_hash_table_new(g_str_hash, g_str_equal),
+                              g_hash_table_new(g_str_hash, g_str_equal),
+                              .debug_directories = debug_directories};
     return models;
-}
-
-void models_free(struct models *models)
-{
-    if (models->readers)
-        g_thread_pool_free(models->readers, true, true);
-    g_hash_table_unref(models->latest_by_path);
-    g_hash_table_unref(models->by_version);
-    g_free(models);
 }
 
 struct model *models_find(struct models *models, const char *path)
@@ -56,7 +35,8 @@ struct model *models_find(struct models *models, const char *path)
     if (!model) {
         g_autoptr(GError) error = NULL;
         model = g_new(struct model, 1);
-        *model = (struct model){g_strdup(path), map_file(path, &error), .owner = models};
+        *model = (struct model){g_strdup(path), map_file(path, &error), .owner = models,
+                                .facts = g_hash_table_new(NULL, NULL)};
         model->problem = error ? g_strdup(error->message) : NULL;
         g_mutex_init(&model->reading);
         g_hash_table_insert(models->by_version, g_steal_pointer(&version), model);
@@ -65,7 +45,7 @@ struct model *models_find(struct models *models, const char *path)
     return model;
 }
 
-struct binary *model_outline(struct model *model)
+static struct binary *read_model(struct model *model, enum reading reading)
 {
     PROGRESS_READING(model->path);
     g_mutex_lock(&model->reading);
@@ -77,28 +57,64 @@ struct binary *model_outline(struct model *model)
         model->binary = binary_read(model->path, model->contents, &options, &error);
         model->problem = error ? g_strdup(error->message) : NULL;
     }
+    if (model->binary && reading == READING_WHOLE)
+        binary_examine(model->binary);
     g_mutex_unlock(&model->reading);
     return model->binary;
 }
 
-static void read_outline(void *model, G_GNUC_UNUSED void *context)
+struct binary *model_outline(struct model *model)
 {
-    model_outline(model);
-}
-
-void models_read_ahead(struct models *models, struct model *model)
-{
-    int spare = (int)g_get_num_processors() - 1;
-    if (!models->readers && spare > 0)
-        models->readers =
-            g_thread_pool_new(read_outline, NULL, MIN(spare, MAX_READERS), false, NULL);
-    if (models->readers)
-        g_thread_pool_push(models->readers, model, NULL);
+    return read_model(model, READING_OUTLINE);
 }
 
 struct binary *model_binary(struct model *model)
 {
-    if (model_outline(model))
-        binary_examine(model->binary);
-    return model->binary;
+    return read_model(model, READING_WHOLE);
+}
+
+static void read_in_background(void *model, void *reading)
+{
+    read_model(model, GPOINTER_TO_UINT(reading));
+}
+
+void models_read_ahead(struct models *models, struct model *model, enum reading reading)
+{
+    if (model->was_read_ahead)
+        return;
+    model->was_read_ahead = true;
+    int spare = (int)g_get_num_processors() - 1;
+    GThreadPool **readers = &models->readers[reading];
+    if (!*readers && spare > 0)
+        *readers = g_thread_pool_new(read_in_background, GUINT_TO_POINTER(reading),
+                                     MIN(spare, MAX_READERS), false, NULL);
+    if (*readers)
+        g_thread_pool_push(*readers, model, NULL);
+}
+
+void *model_fact(struct model *model, void *(*work_out)(struct model *model))
+{
+    void *fact;
+    if (!g_hash_table_lookup_extended(model->facts, (void *)work_out, NULL, &fact))
+        g_hash_table_insert(model->facts, (void *)work_out, fact = work_out(model));
+    return fact;
+}
+
+/* Of a function that is listed twice, the first place as an initializer counts. */
+static void *index_routines(struct model *model)
+{
+    GHashTable *routines = g_hash_table_new(g_int64_hash, g_int64_equal);
+    const GPtrArray *lists[] = {model->binary->finalizers, model->binary->initializers};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        for (unsigned j = lists[i]->len; j-- > 0;) {
+            struct routine *routine = lists[i]->pdata[j];
+            g_hash_table_replace(routines, &routine->address, routine);
+        }
+    }
+    return routines;
+}
+
+struct routine *model_routine_at(struct model *model, uint64_t address)
+{
+    return g_hash_table_lookup(model_fact(model, index_routines), &address);
 }

@@ -1,5 +1,6 @@
 /* The files that a run loaded. Each is mapped when it is first heard of, in case it is then
- * deleted, and is read into a model only when something asks. */
+ * deleted, and is read into a model only when something asks. Models last as long as the
+ * command. */
 #ifndef ONSET_ANALYSIS_RUN_MODELS_H
 #define ONSET_ANALYSIS_RUN_MODELS_H
 
@@ -11,12 +12,13 @@ struct model {
     struct binary *binary; /* see model_binary */
     char *problem;         /* why there is no binary */
     const struct models *owner;
-    GMutex reading; /* held while its outline is read */
+    GMutex reading; /* held while it is read */
+    bool was_read_ahead;
+    GHashTable *facts; /* see model_fact */
 };
 
 /* `debug_directories` is as in struct binary_options, and must outlive the result. */
 struct models *models_new(const char *const *debug_directories);
-void models_free(struct models *models);
 
 /* A file that was replaced gets a new model. One that is gone keeps its last. */
 struct model *models_find(struct models *models, const char *path);
@@ -25,7 +27,15 @@ struct model *models_find(struct models *models, const char *path);
 struct binary *model_binary(struct model *model);
 /* The same, but its code may not have been read. See binary_examine. */
 struct binary *model_outline(struct model *model);
-/* Has a spare processor, if there is one, begin on the outline. */
-void models_read_ahead(struct models *models, struct model *model);
+
+/* Has a spare processor, if there is one, begin on it. */
+enum reading { READING_OUTLINE, READING_WHOLE, READINGS };
+void models_read_ahead(struct models *models, struct model *model, enum reading reading);
+
+/* What `work_out` returns for the model, which is asked only once. For the main thread. */
+void *model_fact(struct model *model, void *(*work_out)(struct model *model));
+
+/* The initializer or finalizer that begins there, or NULL. The model must have a binary. */
+struct routine *model_routine_at(struct model *model, uint64_t address);
 
 #endif

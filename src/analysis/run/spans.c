@@ -1,15 +1,11 @@
 #include "analysis/run/spans.h"
 
-static void span_free(void *pointer)
-{
-    struct span *span = pointer;
-    g_free(span->label);
-    g_free(span);
-}
+#include <stdlib.h>
+#include <string.h>
 
 void spans_init(struct process *process)
 {
-    process->spans = g_ptr_array_new_with_free_func(span_free);
+    process->spans = g_ptr_array_new_with_free_func(g_free);
     process->innermost = g_hash_table_new(NULL, NULL);
     process->last_use = g_hash_table_new(NULL, NULL);
 }
@@ -36,6 +32,48 @@ struct span *spans_innermost(const struct process *process, uint32_t thread)
     return span && span->kind == SPAN_WAIT ? span->outer : span;
 }
 
+struct span *spans_open_wait(const struct process *process, uint32_t thread)
+{
+    struct span *span = top_of(process, thread);
+    return span && span->kind == SPAN_WAIT ? span : NULL;
+}
+
+struct span *spans_last_use(const struct process *process, uint64_t guard)
+{
+    return g_hash_table_lookup(process->last_use, GSIZE_TO_POINTER(guard));
+}
+
+struct span *spans_running_use(const struct process *process, uint64_t guard)
+{
+    struct span *use = spans_last_use(process, guard);
+    return use && use->outcome == OUTCOME_RUNNING ? use : NULL;
+}
+
+bool spans_any_initializing(const struct process *process)
+{
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, process->innermost);
+    for (void *span; g_hash_table_iter_next(&iterator, NULL, &span);)
+        for (const struct span *open = span; open; open = open->outer)
+            if (open->outcome == OUTCOME_RUNNING && span_initializes(open))
+                return true;
+    return false;
+}
+
+struct span *span_enclosing_routine(struct span *span)
+{
+    while (span && span->kind >= SPAN_FIRST_USE)
+        span = span->outer;
+    return span;
+}
+
+struct span *span_enclosing_initializer(struct span *span)
+{
+    while (span && span->kind != SPAN_INITIALIZER)
+        span = span->outer;
+    return span;
+}
+
 static void set_top(struct process *process, uint32_t thread, struct span *span)
 {
     g_hash_table_insert(process->innermost, GUINT_TO_POINTER(thread), span);
@@ -45,10 +83,10 @@ static struct span *open_span(struct process *process, enum span_kind kind,
                               const struct record *record)
 {
     /* A signal handler or a terminate handler has interrupted it. */
-    struct span *top = top_of(process, record->thread);
-    if (top && top->kind == SPAN_WAIT) {
-        top->outcome = OUTCOME_UNKNOWN;
-        g_ptr_array_add(process->spans, top);
+    struct span *wait = spans_open_wait(process, record->thread);
+    if (wait) {
+        wait->outcome = OUTCOME_UNKNOWN;
+        g_ptr_array_add(process->spans, wait);
     }
     struct span *span = g_new(struct span, 1);
     *span = (struct span){.kind = kind,
@@ -88,18 +126,13 @@ static void finish_routine(struct process *process, const struct record *record)
     }
 }
 
-static struct span *last_use_of(const struct process *process, uint64_t guard)
-{
-    return g_hash_table_lookup(process->last_use, GSIZE_TO_POINTER(guard));
-}
-
 static void end_wait(struct process *process, const struct record *record)
 {
-    struct span *wait = top_of(process, record->thread);
-    if (!wait || wait->kind != SPAN_WAIT || wait->address != record->a)
+    struct span *wait = spans_open_wait(process, record->thread);
+    if (!wait || wait->address != record->a)
         return;
     close_span(wait, record, OUTCOME_DONE);
-    wait->awaited = last_use_of(process, record->a);
+    wait->awaited = spans_last_use(process, record->a);
 
     if (record->detail) {
         /* Its last owner's thread ended without a word. */
@@ -108,14 +141,31 @@ static void end_wait(struct process *process, const struct record *record)
         struct span *use = open_span(process, SPAN_FIRST_USE, record);
         use->caller = wait->caller;
         use->origin = wait->origin;
-        use->label = g_strdup(wait->label);
+        use->label = wait->label;
         g_ptr_array_add(process->spans, use);
         g_hash_table_insert(process->last_use, GSIZE_TO_POINTER(record->a), use);
     }
     if (wait->awaited && (!wait->awaited->end || wait->awaited->end > wait->begin))
         g_ptr_array_add(process->spans, wait);
     else
-        span_free(wait);
+        g_free(wait);
+}
+
+/* The runtime writes "name (file:line)". */
+static struct label label_of(const struct record *record)
+{
+    if (record->size == 0)
+        return (struct label){0};
+    g_autofree char *text = g_strndup(record_data(record), record->size);
+    char *file = strstr(text, " (");
+    char *line = file ? strrchr(file, ':') : NULL;
+    struct location location = {0};
+    if (line) {
+        *file = *line = '\0';
+        location =
+            (struct location){g_intern_string(file + 2), (unsigned)strtoul(line + 1, NULL, 10)};
+    }
+    return (struct label){g_intern_string(text), location};
 }
 
 void spans_advance(struct process *process, const struct record *record)
@@ -126,12 +176,12 @@ void spans_advance(struct process *process, const struct record *record)
         struct span *wait = open_span(process, SPAN_WAIT, record);
         wait->origin = record->b;
         wait->caller = record->size ? 0 : record->b;
-        wait->label = record->size ? g_strndup(record_data(record), record->size) : NULL;
+        wait->label = label_of(record);
     } else if (record->kind == RECORD_ACQUIRED) {
         end_wait(process, record);
     } else {
-        struct span *use = last_use_of(process, record->a);
-        if (!use || use->outcome != OUTCOME_RUNNING)
+        struct span *use = spans_running_use(process, record->a);
+        if (!use)
             return;
         use->faults = record->b - MIN(record->b, use->begin->b);
         close_span(use, record, record->detail ? OUTCOME_FAILED : OUTCOME_DONE);
@@ -145,7 +195,7 @@ void spans_close(struct process *process, bool cut)
     for (void *value; g_hash_table_iter_next(&iterator, NULL, &value);) {
         struct span *span = value;
         if (span && span->kind == SPAN_WAIT && span->outcome == OUTCOME_RUNNING) {
-            span->awaited = last_use_of(process, span->address);
+            span->awaited = spans_last_use(process, span->address);
             g_ptr_array_add(process->spans, span);
         }
         for (; cut && span; span = span->outer)

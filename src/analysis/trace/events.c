@@ -65,12 +65,6 @@ static void end_load(const struct finder *finder, const struct event *initialize
         load->end = initializer->start;
 }
 
-static uint64_t module_of(const struct registration *registration)
-{
-    const struct registered *details = record_data(registration->record);
-    return registration->record->size >= sizeof *details ? details->module : 0;
-}
-
 /* A destructor often lies in another library than the variable that it destroys. */
 static const struct mapping *owner_of(const struct finder *finder, const struct span *span)
 {
@@ -79,10 +73,11 @@ static const struct mapping *owner_of(const struct finder *finder, const struct 
     const struct mapping *owner = NULL;
     if (registration && registration->record->b)
         owner = process_mapping_at(span->process, registration->record->b, place);
-    if (!owner && registration && registration->during && registration->during->label)
+    if (!owner && registration && registration->during && registration->during->label.name)
         owner = process_mapping_at(span->process, registration->during->origin, place);
     if (!owner && registration && span->kind == SPAN_THREAD_EXIT_HANDLER)
-        owner = process_mapping_at(span->process, module_of(registration), place);
+        owner = process_mapping_at(span->process, record_registered(registration->record)->module,
+                                   place);
     if (!owner)
         owner = process_mapping_at(span->process, span->address, place);
     return owner || !span->origin ? owner : process_mapping_at(span->process, span->origin, place);
@@ -95,7 +90,7 @@ static bool is_mere_part(const struct span *span, const struct mapping *mapping)
     if (span->kind == SPAN_EXIT_HANDLER)
         return mapping && mapping->flags & MODULE_LOADER;
     const struct span *outer = span->outer;
-    return span->kind == SPAN_FIRST_USE && !span->label && mapping && outer &&
+    return span->kind == SPAN_FIRST_USE && !span->label.name && mapping && outer &&
            outer->kind == SPAN_INITIALIZER && is_guard_of_global(mapping, span->address);
 }
 

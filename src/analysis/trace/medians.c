@@ -51,8 +51,7 @@ static GArray *samples_of(struct medians *medians, const struct identity *identi
 
 static uint64_t offset_in(const struct mapping *mapping, uint64_t address)
 {
-    return mapping && address >= mapping->bias && address < mapping->end ? address - mapping->bias
-                                                                         : 0;
+    return mapping && mapping_contains(mapping, address) ? address - mapping->bias : 0;
 }
 
 static struct identity identify(const struct event *event, uint64_t program)

@@ -4,19 +4,10 @@
 #include "binary/names.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
-
-/* By the addresses of functions. */
-struct index {
-    GHashTable *routines;
-    unsigned shared_thread_locals;
-};
 
 struct namer {
     struct timeline *timeline;
     bool in_full;
-    GHashTable *indexes;   /* from a binary to its struct index */
     GHashTable *functions; /* from a symbol to its demangled name */
 };
 
@@ -24,13 +15,14 @@ struct namer {
 struct spot {
     struct binary *binary; /* NULL if there is none to read */
     uint64_t address;
+    struct model *model;
 };
 
 static struct spot spot_in(const struct mapping *mapping, uint64_t address)
 {
-    if (!mapping || address < mapping->bias || address >= mapping->end)
-        return (struct spot){NULL, address};
-    return (struct spot){model_outline(mapping->model), address - mapping->bias};
+    if (!mapping || !mapping_contains(mapping, address))
+        return (struct spot){.address = address};
+    return (struct spot){model_outline(mapping->model), address - mapping->bias, mapping->model};
 }
 
 /* Only the code shows the statics that the agent cannot. */
@@ -75,7 +67,6 @@ bool is_guard_of_global(const struct mapping *mapping, uint64_t address)
 
 void naming_read_ahead(const struct history *history)
 {
-    g_autoptr(GHashTable) begun = g_hash_table_new(NULL, NULL);
     /* From the end, since this thread will begin at the start. */
     for (unsigned i = history->processes->len; i-- > 0;) {
         const struct process *process = history->processes->pdata[i];
@@ -86,8 +77,8 @@ void naming_read_ahead(const struct history *history)
                     ? process_mapping_at(process, span->address,
                                          history_place(history, span->begin))
                     : NULL;
-            if (mapping && g_hash_table_add(begun, mapping->model))
-                models_read_ahead(history->models, mapping->model);
+            if (mapping)
+                models_read_ahead(history->models, mapping->model, READING_OUTLINE);
         }
     }
 }
@@ -133,26 +124,15 @@ static void name_after_variable(struct event *event, struct binary *binary,
     event->name = variable->name;
 }
 
-/* "name (file:line)" */
-static void name_after_label(const struct namer *namer, struct event *event, const char *label)
-{
-    const char *file = strstr(label, " ("), *line = strrchr(label, ':');
-    bool placed = file && line > file;
-    event->name = keep(namer, "%.*s", (int)(placed ? file - label : INT_MAX), label);
-    if (placed)
-        event->location = (struct location){keep(namer, "%.*s", (int)(line - file - 2), file + 2),
-                                            (unsigned)strtoul(line + 1, NULL, 10)};
-}
-
 static void name_guard(const struct namer *namer, struct event *event, const struct span *span)
 {
     struct spot guard = spot_of(namer, span, span->address);
     struct variable *variable = variable_at(guard);
     if (variable)
         name_after_variable(event, guard.binary, variable);
-    if (span->label) {
-        name_after_label(namer, event, span->label);
-        event->name = variable && variable->macro ? variable->name : event->name;
+    if (span->label.name) {
+        event->name = variable && variable->macro ? variable->name : span->label.name;
+        event->location = span->label.location.file ? span->label.location : event->location;
     }
     if (event->name)
         return;
@@ -164,45 +144,24 @@ static void name_guard(const struct namer *namer, struct event *event, const str
     event->location = line_at(call);
 }
 
-static void index_free(void *pointer)
-{
-    struct index *index = pointer;
-    g_hash_table_unref(index->routines);
-    g_free(index);
-}
-
 /* Each module that uses it can construct it, though only one holds it. */
 static bool is_shared_thread_local(const struct variable *variable)
 {
     return variable->thread_local && variable->guard && variable->destructor && !variable->local;
 }
 
-static const struct index *index_of(const struct namer *namer, struct binary *binary)
+static void *count_shared_thread_locals(struct model *model)
 {
-    struct index *index = g_hash_table_lookup(namer->indexes, binary);
-    if (index)
-        return index;
-    index = g_new(struct index, 1);
-    *index = (struct index){g_hash_table_new(g_int64_hash, g_int64_equal), 0};
-    g_hash_table_insert(namer->indexes, binary, index);
-    const GPtrArray *lists[] = {binary->finalizers, binary->initializers};
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
-        for (unsigned j = lists[i]->len; j-- > 0;) {
-            struct routine *routine = lists[i]->pdata[j];
-            g_hash_table_insert(index->routines, &routine->address, routine);
-        }
-    }
-    for (unsigned i = 0; i < binary->variables->len; i++)
-        index->shared_thread_locals += is_shared_thread_local(binary->variables->pdata[i]);
-    return index;
+    size_t count = 0;
+    for (unsigned i = 0; i < model->binary->variables->len; i++)
+        count += is_shared_thread_local(model->binary->variables->pdata[i]);
+    return GSIZE_TO_POINTER(count);
 }
 
 static void name_routine(const struct namer *namer, struct event *event)
 {
     struct spot spot = spot_of(namer, event->span, event->span->address);
-    struct routine *routine =
-        spot.binary ? g_hash_table_lookup(index_of(namer, spot.binary)->routines, &spot.address)
-                    : NULL;
+    struct routine *routine = spot.binary ? model_routine_at(spot.model, spot.address) : NULL;
     if (routine && event->kind == EVENT_INITIALIZER && !spot.binary->examined)
         startup_review(spot.binary, routine);
     event->routine = routine;
@@ -224,8 +183,8 @@ static struct spot thread_local_of(const struct namer *namer, const struct span 
     const struct registered_for_thread *details = record_data(record);
     if (record->size < sizeof *details || details->offset >= TLS_BASE)
         return (struct spot){0};
-    struct spot spot = {spot_of(namer, span, details->common.module).binary,
-                        TLS_BASE + details->offset};
+    struct spot spot = spot_of(namer, span, details->common.module);
+    spot.address = TLS_BASE + details->offset;
     const struct extent *extent = spot.binary ? binary_extent_at(spot.binary, spot.address) : NULL;
     if (!extent || extent->guard || extent->range.start != spot.address)
         return (struct spot){0};
@@ -233,8 +192,8 @@ static struct spot thread_local_of(const struct namer *namer, const struct span 
     const struct mapping *mapping =
         process_mapping_at(span->process, details->common.module,
                            history_place(namer->timeline->history, span->begin));
-    unsigned rivals = index_of(namer, spot.binary)->shared_thread_locals -
-                      is_shared_thread_local(extent->variable);
+    size_t rivals = GPOINTER_TO_SIZE(model_fact(spot.model, count_shared_thread_locals)) -
+                    is_shared_thread_local(extent->variable);
     return mapping->flags & MODULE_EXECUTABLE || rivals == 0 ? spot : (struct spot){0};
 }
 
@@ -257,7 +216,8 @@ static void name_handler(const struct namer *namer, struct event *event)
     }
 
     bool in_first_use = during && during->kind == SPAN_FIRST_USE;
-    bool by_onset = in_first_use && during->label && argument && (!variable || variable->macro);
+    bool by_onset =
+        in_first_use && during->label.name && argument && (!variable || variable->macro);
     if (by_onset || (stub && in_first_use && !variable))
         name_guard(namer, event, during);
     else if (variable)
@@ -287,9 +247,8 @@ static void name_event(const struct namer *namer, struct event *event)
 
 void name_events(struct timeline *timeline, const GPtrArray *events, enum thoroughness thoroughness)
 {
-    g_autoptr(GHashTable) indexes = g_hash_table_new_full(NULL, NULL, NULL, index_free);
     g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
-    struct namer namer = {timeline, thoroughness == NAMING_FULL, indexes, functions};
+    struct namer namer = {timeline, thoroughness == NAMING_FULL, functions};
     for (unsigned i = 0; i < events->len; i++)
         name_event(&namer, events->pdata[i]);
 }

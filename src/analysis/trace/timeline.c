@@ -1,7 +1,7 @@
 #include "analysis/trace/timeline.h"
 
-#include "analysis/trace/events.h"
 #include "analysis/run/omissions.h"
+#include "analysis/trace/events.h"
 
 #include <sys/wait.h>
 
@@ -10,14 +10,6 @@ static void life_free(void *pointer)
     struct life *life = pointer;
     g_ptr_array_unref(life->events);
     g_free(life);
-}
-
-static const char *executable_of(const struct process *process)
-{
-    while (process->parent)
-        process = process->parent;
-    const struct mapping *first = process->mappings->len ? process->mappings->pdata[0] : NULL;
-    return first ? first->model->path : "";
 }
 
 /* Sets the ending, and returns its ticks. */
@@ -95,8 +87,9 @@ static void add_life(struct timeline *timeline, const struct process *process,
                      const struct clock *clock, struct last_sight sight)
 {
     struct life *life = g_new(struct life, 1);
-    *life = (struct life){
-        .process = process, .executable = executable_of(process), .number = timeline->lives->len};
+    *life = (struct life){.process = process,
+                          .executable = process_executable(process),
+                          .number = timeline->lives->len};
     find_phases(life, clock, find_ending(life, timeline->history, sight));
     events_find(life, timeline->history, clock);
     /* Most forks only serve an exec. */

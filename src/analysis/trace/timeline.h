@@ -91,6 +91,12 @@ void timeline_free(struct timeline *timeline);
 /* The life that took longest to reach main. */
 const struct life *timeline_slowest_start(const struct timeline *timeline);
 
+/* A budget of 0 is none. */
+static inline bool timeline_is_within_budget(const struct timeline *timeline, uint64_t budget)
+{
+    return budget == 0 || timeline_slowest_start(timeline)->startup <= budget;
+}
+
 static inline bool event_has_faults(const struct timeline *timeline, const struct event *event)
 {
     return timeline->counts_faults && event->kind <= EVENT_FIRST_USE && event->span->end;

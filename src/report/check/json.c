@@ -1,14 +1,7 @@
-#include "report/check/report.h"
 #include "report/json.h"
+#include "report/check/report.h"
 
 #include <sys/wait.h>
-
-static json_t *with_location(json_t *object, struct location location)
-{
-    json_put(object, "file", json_text(location.file));
-    json_put(object, "line", json_count_or_null(location.line, location.line > 0));
-    return object;
-}
 
 static json_t *note_to_json(const struct note *note)
 {
@@ -17,10 +10,10 @@ static json_t *note_to_json(const struct note *note)
         const struct frame *frame = &g_array_index(note->stack, struct frame, i);
         json_t *object = json_pack("{so so so}", "function", json_text(frame->function), "module",
                                    json_text(frame->module), "offset", json_count(frame->offset));
-        json_array_append_new(stack, with_location(object, frame->location));
+        json_array_append_new(stack, json_with_location(object, frame->location));
     }
-    return with_location(json_pack("{so so}", "text", json_text(note->text), "stack", stack),
-                         note->location);
+    return json_with_location(json_pack("{so so}", "text", json_text(note->text), "stack", stack),
+                              note->location);
 }
 
 static json_t *finding_to_json(const struct finding *finding)
@@ -33,7 +26,7 @@ static json_t *finding_to_json(const struct finding *finding)
         json_text(finding->variable), "module", json_text(finding->module), "summary",
         json_text(finding->summary), "notes", notes, "why", json_text(finding->cause), "fix",
         json_text(finding->fix), "command", json_text(finding->command), "pid", finding->pid);
-    return with_location(object, finding->definition);
+    return json_with_location(object, finding->definition);
 }
 
 static json_t *findings_to_json(const struct findings *findings, bool accepted)

@@ -20,6 +20,4 @@ GString *check_to_sarif(const struct check_result *result);
 /* `json` is from check_to_json. */
 GString *check_to_html(const struct check_result *result, const GString *json);
 
-unsigned check_count_new(const struct findings *findings);
-
 #endif

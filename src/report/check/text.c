@@ -7,14 +7,6 @@
 
 enum { SHOWN_FRAMES = 8, SHOWN_NAME = 96, SHOWN_MODULES = 4, SHOWN_FINDINGS = 20, WIDTH = 100 };
 
-unsigned check_count_new(const struct findings *findings)
-{
-    unsigned count = 0;
-    for (unsigned i = 0; i < findings->list->len; i++)
-        count += !((const struct finding *)findings->list->pdata[i])->accepted;
-    return count;
-}
-
 /* As a compiler begins a line, so that editors can jump to it. */
 static void print_heading(const struct console *console, struct location location,
                           const char *otherwise, enum style style, const char *severity)
@@ -171,7 +163,7 @@ static void print_summary(const struct console *console, const struct check_resu
                           unsigned unshown)
 {
     const struct findings *findings = result->findings;
-    unsigned count = check_count_new(findings);
+    unsigned count = findings_count_new(findings);
     const char *new = result->baseline_path ? "new " : "";
     console_print(console, STYLE_BOLD, "onset check: ");
     if (count > 0)

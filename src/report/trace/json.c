@@ -1,5 +1,5 @@
-#include "analysis/trace/naming.h"
 #include "report/json.h"
+#include "analysis/trace/naming.h"
 #include "report/trace/report.h"
 #include "report/trace/words.h"
 
@@ -76,9 +76,7 @@ static json_t *event_object(const struct timeline *timeline, const struct event 
     json_put(object, "depth", json_count(event->depth));
     json_put(object, "phase", json_string_nocheck(phase_words[event->phase]));
     json_put(object, "outcome", json_string_nocheck(outcome_words[event->outcome]));
-    json_put(object, "file", json_text(event->location.file));
-    json_put(object, "line", json_count_or_null(event->location.line, event->location.line > 0));
-    put_particulars(object, event);
+    put_particulars(json_with_location(object, event->location), event);
     return object;
 }
 
@@ -109,7 +107,7 @@ static json_t *head_of(const struct timeline *timeline, uint64_t budget)
     json_put(head, "startup_ns", json_count(timeline_slowest_start(timeline)->startup));
     json_put(head, "budget_ns", json_count_or_null(budget, budget > 0));
     json_put(head, "within_budget",
-             budget ? json_boolean(is_within_budget(timeline, budget)) : json_null());
+             budget ? json_boolean(timeline_is_within_budget(timeline, budget)) : json_null());
     json_put(head, "dropped_first_uses", json_count(history_dropped_first_uses(timeline->history)));
     json_put(head, "dropped_records", json_count(timeline->history->recording->dropped));
     json_put(head, "notes", json_texts(timeline->notes));

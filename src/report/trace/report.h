@@ -11,11 +11,6 @@ struct trace_view {
     uint64_t budget; /* for start-up, or 0 */
 };
 
-static inline bool is_within_budget(const struct timeline *timeline, uint64_t budget)
-{
-    return budget == 0 || timeline_slowest_start(timeline)->startup <= budget;
-}
-
 void trace_print(const struct console *console, struct timeline *timeline,
                  const struct trace_view *view);
 GString *trace_to_json(struct timeline *timeline, uint64_t budget);

@@ -1,7 +1,7 @@
 #include "report/trace/text.h"
 
-#include "analysis/trace/naming.h"
 #include "analysis/text.h"
+#include "analysis/trace/naming.h"
 #include "binary/names.h"
 
 #include <string.h>
@@ -238,7 +238,7 @@ static void print_notes(const struct sheet *sheet, bool all)
 static void print_budget(const struct sheet *sheet, uint64_t budget)
 {
     const struct life *life = timeline_slowest_start(sheet->timeline);
-    bool within = is_within_budget(sheet->timeline, budget);
+    bool within = timeline_is_within_budget(sheet->timeline, budget);
     console_print(sheet->console, within ? STYLE_GOOD : STYLE_BAD, "%s budget",
                   within ? "Within" : "Over");
     console_print(sheet->console, STYLE_PLAIN, ": start-up of %s took %s, and may take %s.",
