@@ -63,11 +63,14 @@ add_library(onset-core STATIC
   src/binary/model/activity.c
   src/binary/model/binary.c
   src/binary/model/first_use.c
+  src/binary/model/judge.c
   src/binary/model/macros.c
   src/binary/model/msvc_statics.c
+  src/binary/model/ownership.c
   src/binary/model/pe_routines.c
   src/binary/model/probe.c
   src/binary/model/routines.c
+  src/binary/model/side_effects.c
   src/binary/model/source.c
   src/binary/model/startup.c
   src/binary/model/variables.c

@@ -2,6 +2,7 @@
 
 #include "analysis/text.h"
 #include "binary/error.h"
+#include "binary/groups.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -16,12 +17,13 @@ static const struct kind {
     const char *name;
     enum baseline_owner owner;
 } kinds[] = {
-    {"initializer", BASELINE_SCAN},        {"variable", BASELINE_SCAN},
-    {"first-use", BASELINE_SCAN},          {"destructor", BASELINE_SCAN},
-    {"use-before-init", BASELINE_CHECK},   {"order-dependent", BASELINE_CHECK},
-    {"use-after-destroy", BASELINE_CHECK}, {"double-init", BASELINE_CHECK},
-    {"recursive-init", BASELINE_CHECK},    {"deadlock", BASELINE_CHECK},
-    {"fork-hang", BASELINE_CHECK},         {"racy-init", BASELINE_CHECK},
+    {"initializer", BASELINE_SCAN},      {"variable", BASELINE_SCAN},
+    {"first-use", BASELINE_SCAN},        {"destructor", BASELINE_SCAN},
+    {"side-effect", BASELINE_SCAN},      {"use-before-init", BASELINE_CHECK},
+    {"order-dependent", BASELINE_CHECK}, {"use-after-destroy", BASELINE_CHECK},
+    {"double-init", BASELINE_CHECK},     {"recursive-init", BASELINE_CHECK},
+    {"deadlock", BASELINE_CHECK},        {"fork-hang", BASELINE_CHECK},
+    {"racy-init", BASELINE_CHECK},
 };
 
 static const struct kind *find_kind(const char *name)
@@ -237,25 +239,14 @@ bool baseline_read_for_rewrite(const char *path, struct baseline **previous, GEr
     return !exists || *previous;
 }
 
-/* From a key to a queue of the entries that have it. */
 static GHashTable *group_by_key(const struct baseline *baseline)
 {
-    GHashTable *groups =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_queue_free);
+    GHashTable *groups = groups_new();
     for (unsigned i = 0; baseline && i < baseline->entries->len; i++) {
         struct baseline_entry *entry = baseline->entries->pdata[i];
-        if (!g_hash_table_contains(groups, entry->key))
-            g_hash_table_insert(groups, entry->key, g_queue_new());
-        g_queue_push_tail(g_hash_table_lookup(groups, entry->key), entry);
+        groups_add(groups, g_strdup(entry->key), entry);
     }
     return groups;
-}
-
-static const struct baseline_entry *take_match(GHashTable *groups,
-                                               const struct baseline_entry *entry)
-{
-    GQueue *matches = g_hash_table_lookup(groups, entry->key);
-    return matches ? g_queue_pop_head(matches) : NULL;
 }
 
 GPtrArray *baseline_subtract(const struct baseline *these, const struct baseline *those,
@@ -265,7 +256,7 @@ GPtrArray *baseline_subtract(const struct baseline *these, const struct baseline
     GPtrArray *rest = g_ptr_array_new();
     for (unsigned i = 0; i < these->entries->len; i++) {
         struct baseline_entry *entry = these->entries->pdata[i];
-        if (find_kind(entry->kind)->owner == owner && !take_match(groups, entry))
+        if (find_kind(entry->kind)->owner == owner && !groups_take(groups, entry->key))
             g_ptr_array_add(rest, entry);
     }
     return rest;
@@ -296,7 +287,8 @@ GString *baseline_format(const struct baseline *current, const struct baseline *
     g_string_append_printf(text, FORMAT_WORD " %d\n", FORMAT);
     g_autoptr(GHashTable) commented = group_by_key(previous);
     for (unsigned i = 0; i < sorted->len; i++) {
-        const struct baseline_entry *entry = sorted->pdata[i], *old = take_match(commented, entry);
+        const struct baseline_entry *entry = sorted->pdata[i],
+                                    *old = groups_take(commented, entry->key);
         if (old && old->comments_above)
             g_string_append(text, old->comments_above);
         g_string_append_printf(text, "%s %s %s", entry->kind, entry->place, entry->name);

@@ -1,10 +1,13 @@
 #include "analysis/gate.h"
 
+#include "binary/groups.h"
 #include "binary/names.h"
 
 #include <string.h>
 
 #define DIGITS "0123456789"
+/* Tells an initializer without side effects from one whose side effects were not recorded. */
+#define LISTED "(listed)"
 
 static void add(struct gate *gate, const char *kind, const char *place, const char *name,
                 struct gate_subject subject)
@@ -26,6 +29,20 @@ static const char *lasting_name(const struct routine *routine)
     return !routine->symbol ? "(unnamed)" : routine->generated ? "(globals)" : routine->name;
 }
 
+static void add_side_effects(struct gate *gate, const char *place, struct gate_subject subject)
+{
+    const GArray *effects = subject.routine->side_effects;
+    add(gate, "side-effect", place, LISTED, subject);
+    for (unsigned i = 0; i < effects->len; i++) {
+        struct side_effect effect = g_array_index(effects, struct side_effect, i);
+        g_autofree char *callee = effect.symbol ? name_demangle(effect.symbol) : NULL;
+        g_autofree char *name = effect.variable
+                                    ? g_strconcat("writes ", effect.variable->name, NULL)
+                                    : g_strconcat("calls ", callee ? callee : "(unnamed)", NULL);
+        add(gate, "side-effect", place, name, subject);
+    }
+}
+
 static void add_initializer(struct gate *gate, struct binary *binary, const struct routine *routine)
 {
     struct gate_subject subject = {binary, NULL, routine};
@@ -36,10 +53,10 @@ static void add_initializer(struct gate *gate, struct binary *binary, const stru
                         (g_str_has_prefix(routine->symbol, "__cxx_global_var_init") ||
                          g_str_has_prefix(routine->symbol, "??__E")) &&
                         routine->constructs->len + routine->registers->len > 0;
-    gate->without_lines += routine->generated &&
-                           !(binary->debug && debug_info_unit_at(binary->debug, routine->address));
     if (!per_variable)
         add(gate, "initializer", place, lasting_name(routine), subject);
+    if (!per_variable && routine->side_effects)
+        add_side_effects(gate, place, subject);
     for (unsigned i = 0; i < routine->handlers->len; i++)
         add(gate, "destructor", place, routine->handlers->pdata[i], subject);
     for (unsigned i = 0; i < routine->unnamed_destructors; i++)
@@ -53,9 +70,9 @@ static void add_variable(struct gate *gate, struct binary *binary, struct variab
     bool internal = variable->scope == SCOPE_FILE ||
                     (variable->scope == SCOPE_FUNCTION && name_is_internal(variable->symbol));
     const char *place = internal ? variable->file : NULL;
-    /* Without lines, a call on a variable may or may not construct it, and the gate takes no risk.
-     */
-    bool suspect = variable->uncertain && variable->init == INIT_ZERO && !(binary->gaps & GAP_CPU);
+    /* Without lines, code may or may not construct a variable, and the gate takes no risk. */
+    bool suspect =
+        variable->uncertain && variable->init <= INIT_CONSTANT && !(binary->gaps & GAP_CPU);
     if (variable->init == INIT_STARTUP || suspect)
         add(gate, "variable", place, variable->name, subject);
     else if (variable->init >= INIT_FIRST_USE && gate->first_use)
@@ -94,15 +111,6 @@ void gate_init(struct gate *gate, const struct scan *scan, bool first_use)
     }
 }
 
-/* Whether two names differ in nothing but the number `ours` has at `number`. */
-static bool differs_only_at(const char *ours, const char *number, const char *theirs)
-{
-    size_t before = (size_t)(number - ours);
-    return strncmp(ours, theirs, before) == 0 && g_ascii_isdigit(theirs[before]) &&
-           strcmp(number + strspn(number, DIGITS),
-                  theirs + before + strspn(theirs + before, DIGITS)) == 0;
-}
-
 /* The number in a name that an edit further up the file changes, or NULL: the __LINE__ that a macro
  * has pasted in, or Clang's count of lambdas and unnamed types. */
 static const char *passing_number(const struct baseline_entry *entry)
@@ -119,36 +127,134 @@ static const char *passing_number(const struct baseline_entry *entry)
     return NULL;
 }
 
+/* The entry's key with a mark in the place of the number at `number`. */
+static char *key_around(const struct baseline_entry *entry, const char *number)
+{
+    return g_strdup_printf("%s %s %.*s\n%s", entry->kind, entry->place, (int)(number - entry->name),
+                           entry->name, number + strspn(number, DIGITS));
+}
+
+static void keep_unless_in(GPtrArray *list, GHashTable *dropped)
+{
+    unsigned kept = 0;
+    for (unsigned i = 0; i < list->len; i++)
+        if (!g_hash_table_contains(dropped, list->pdata[i]))
+            list->pdata[kept++] = list->pdata[i];
+    g_ptr_array_set_size(list, (int)kept);
+}
+
 /* Cancels each new entry against one that is gone, if it was only renumbered. */
 static void cancel_renumbered(GPtrArray *added, GPtrArray *gone)
 {
-    for (unsigned i = added->len; gone->len > 0 && i-- > 0;) {
-        const struct baseline_entry *entry = added->pdata[i];
-        const char *number = passing_number(entry);
-        for (unsigned j = gone->len; number && j-- > 0;) {
-            const struct baseline_entry *old = gone->pdata[j];
-            if (differs_only_at(entry->name, number, old->name) &&
-                strcmp(entry->kind, old->kind) == 0 && strcmp(entry->place, old->place) == 0) {
-                g_ptr_array_remove_index(added, i);
-                g_ptr_array_remove_index(gone, j);
-                break;
-            }
+    g_autoptr(GHashTable) waiting = groups_new();
+    g_autoptr(GHashTable) cancelled = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; gone->len > 0 && i < added->len; i++) {
+        const char *number = passing_number(added->pdata[i]);
+        if (number)
+            groups_add(waiting, key_around(added->pdata[i], number), added->pdata[i]);
+    }
+    for (unsigned i = 0; g_hash_table_size(waiting) > 0 && i < gone->len; i++) {
+        struct baseline_entry *old = gone->pdata[i], *renumbered = NULL;
+        for (const char *at = old->name; !renumbered && (at = strpbrk(at, DIGITS));
+             at += strspn(at, DIGITS)) {
+            g_autofree char *key = key_around(old, at);
+            renumbered = groups_take(waiting, key);
         }
+        if (renumbered) {
+            g_hash_table_add(cancelled, renumbered);
+            g_hash_table_add(cancelled, old);
+        }
+    }
+    keep_unless_in(added, cancelled);
+    keep_unless_in(gone, cancelled);
+}
+
+static bool is_side_effect(const struct baseline_entry *entry)
+{
+    return strcmp(entry->kind, "side-effect") == 0;
+}
+
+static bool is_list_mark(const struct baseline_entry *entry)
+{
+    return is_side_effect(entry) && strcmp(entry->name, LISTED) == 0;
+}
+
+static const struct routine *routine_behind(const struct baseline_entry *entry)
+{
+    const struct gate_subject *subject = entry->subject;
+    return subject->variable ? subject->variable->initializer : subject->routine;
+}
+
+/* A new side effect says nothing if its routine has a new entry of another kind, or if the baseline
+ * lists none for that routine. */
+static void drop_explained_effects(struct gate *gate, GHashTable *dropped)
+{
+    g_autoptr(GHashTable) explained = g_hash_table_new(NULL, NULL);
+    const GPtrArray *added = gate->added;
+    for (unsigned i = 0; i < added->len; i++)
+        if (!is_side_effect(added->pdata[i]))
+            g_hash_table_add(explained, (void *)routine_behind(added->pdata[i]));
+    for (unsigned i = 0; i < added->len; i++)
+        if (is_list_mark(added->pdata[i]) &&
+            g_hash_table_add(explained, (void *)routine_behind(added->pdata[i])))
+            gate->uncompared++;
+    for (unsigned i = 0; i < added->len; i++)
+        if (is_side_effect(added->pdata[i]) &&
+            g_hash_table_contains(explained, routine_behind(added->pdata[i])))
+            g_hash_table_add(dropped, added->pdata[i]);
+}
+
+/* An optimizer trades one call for another as it pleases, so only growth in a file counts. A
+ * variable that is gone takes its side effects along, though, and they must not pay for new ones.
+ */
+static void drop_traded_effects(const GPtrArray *added, const GPtrArray *gone, GHashTable *dropped)
+{
+    g_autoptr(GHashTable) by_place = groups_new();
+    for (unsigned i = 0; i < gone->len; i++) {
+        struct baseline_entry *entry = gone->pdata[i];
+        if (strcmp(entry->kind, "variable") == 0)
+            return;
+        if (is_side_effect(entry) && !is_list_mark(entry))
+            groups_add(by_place, g_strdup(entry->place), entry);
+    }
+    for (unsigned i = 0; i < added->len; i++) {
+        struct baseline_entry *entry = added->pdata[i];
+        if (is_side_effect(entry) && !g_hash_table_contains(dropped, entry) &&
+            groups_take(by_place, entry->place))
+            g_hash_table_add(dropped, entry);
+    }
+}
+
+/* What was not looked for is not gone. */
+static void drop_unsought(const struct gate *gate, GHashTable *dropped)
+{
+    g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < gate->current->entries->len; i++) {
+        struct baseline_entry *entry = gate->current->entries->pdata[i];
+        if (is_list_mark(entry))
+            g_hash_table_add(listed, entry->place);
+    }
+    for (unsigned i = 0; i < gate->gone->len; i++) {
+        struct baseline_entry *entry = gate->gone->pdata[i];
+        if (is_side_effect(entry) ? !g_hash_table_contains(listed, entry->place)
+                                  : !gate->first_use && strcmp(entry->kind, "first-use") == 0)
+            g_hash_table_add(dropped, entry);
     }
 }
 
 void gate_compare(struct gate *gate, const struct baseline *accepted, bool complete)
 {
     gate->added = baseline_subtract(gate->current, accepted, BASELINE_SCAN);
-    gate->gone = g_ptr_array_new();
-    g_autoptr(GPtrArray) unmatched = baseline_subtract(accepted, gate->current, BASELINE_SCAN);
-    cancel_renumbered(gate->added, unmatched);
-    /* What was not looked for is not gone. */
-    for (unsigned i = 0; complete && i < unmatched->len; i++) {
-        struct baseline_entry *entry = unmatched->pdata[i];
-        if (gate->first_use || strcmp(entry->kind, "first-use") != 0)
-            g_ptr_array_add(gate->gone, entry);
-    }
+    gate->gone = baseline_subtract(accepted, gate->current, BASELINE_SCAN);
+    cancel_renumbered(gate->added, gate->gone);
+    g_autoptr(GHashTable) dropped = g_hash_table_new(NULL, NULL);
+    drop_explained_effects(gate, dropped);
+    drop_traded_effects(gate->added, gate->gone, dropped);
+    drop_unsought(gate, dropped);
+    keep_unless_in(gate->added, dropped);
+    keep_unless_in(gate->gone, dropped);
+    if (!complete)
+        g_ptr_array_set_size(gate->gone, 0);
     gate->verdict = gate->added->len > 0 ? GATE_FAILED : complete ? GATE_PASSED : GATE_UNDECIDED;
 }
 
@@ -167,7 +273,7 @@ struct location gate_location(const struct baseline_entry *entry)
         return binary_variable_location(subject->binary, subject->variable);
     struct location location = binary_routine_location(subject->binary, subject->routine);
     /* A generated routine has no line of its own, but what it initializes has. */
-    if (location.line == 0 && subject->routine->constructs->len > 0) {
+    if (location.line == 0 && subject->routine->constructs->len > 0 && !is_side_effect(entry)) {
         const GPtrArray *variables = subject->routine->constructs;
         struct location last =
             binary_variable_location(subject->binary, variables->pdata[variables->len - 1]);

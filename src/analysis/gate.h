@@ -18,10 +18,10 @@ struct gate {
     struct baseline *current;
     GPtrArray *subjects;
     bool first_use;
-    unsigned partial;       /* binaries that could not be examined in full */
-    unsigned without_lines; /* initializers in which a variable without storage would go unseen */
+    unsigned partial; /* binaries that could not be examined in full */
     /* Set by gate_compare. */
     GPtrArray *added, *gone; /* of struct baseline_entry */
+    unsigned uncompared;     /* initializers whose side effects the baseline does not list */
     enum gate_verdict verdict;
 };
 

@@ -15,6 +15,8 @@ static const char *describe_addition(const struct baseline_entry *entry)
                    : "variable that may be initialized at start-up";
     if (strcmp(entry->kind, "first-use") == 0)
         return "variable initialized at first use";
+    if (strcmp(entry->kind, "side-effect") == 0)
+        return "start-up work, perhaps for a variable that was optimized away:";
     return subject->variable ? "exit-time destructor of" : "exit-time function";
 }
 
@@ -68,10 +70,11 @@ void gate_print(const struct console *console, const struct gate *gate, const ch
         if (gate->partial > 0)
             console_print(console, STYLE_WARNING, " %u file%s examined only in part.",
                           gate->partial, plural(gate->partial));
-        else if (gate->without_lines > 0)
-            console_print(
-                console, STYLE_DIM,
-                " Objects that are optimized away are seen only with -g, and without GCC's LTO.");
+        if (gate->uncompared > 0)
+            console_print(console, STYLE_WARNING,
+                          " A variable that was optimized away would go unseen in %u "
+                          "initializer%s, until the baseline is written again from this build.",
+                          gate->uncompared, plural(gate->uncompared));
         break;
     case GATE_UNDECIDED:
         console_print(console, STYLE_WARNING, "Gate undecided: not everything could be examined.");

@@ -111,7 +111,7 @@ static GArray *reasons_for(const struct page *page, const struct row *row)
 static const char *remark_on(const struct routine *routine, const struct variable *variable)
 {
     if (variable->initializer == routine)
-        return "";
+        return variable->uncertain ? "?" : "";
     if (variable->uncertain)
         return "constructed or only used";
     return variable->destructor && !variable->initializer ? "only its destructor" : "assigned";

@@ -70,9 +70,9 @@ static void print_summary(const struct page *page)
     console_end_line(console);
     console_print(console, STYLE_PLAIN, "  At load       %u constant, %u zero",
                   variables[INIT_CONSTANT], variables[INIT_ZERO]);
-    if (gaps & GAP_CPU && totals.uncertain > 0)
-        console_print(console, STYLE_WARNING, " (%u in all are uncertain, and marked ?)",
-                      totals.uncertain);
+    if (totals.uncertain > 0)
+        console_print(console, STYLE_WARNING, " (%u in all %s uncertain, and marked ?)",
+                      totals.uncertain, totals.uncertain == 1 ? "is" : "are");
     console_end_line(console);
 }
 
@@ -103,7 +103,9 @@ static void print_notes(const struct page *page)
         console_end_line(page->console);
     }
     if (without_lines > 0) {
-        console_print(page->console, STYLE_DIM, "Compile with -g to see source lines.");
+        console_print(
+            page->console, STYLE_DIM,
+            "Compile with -g to see source lines, and to tell definitions from assignments.");
         console_end_line(page->console);
     }
     if (page->hid_rows) {

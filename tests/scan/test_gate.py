@@ -74,6 +74,37 @@ class Gate(Case):
         self.assertIn("may be initialized at start-up fresh",
                       self.gate(1, self.library(FIRST + addition, "-O2")))
 
+    def test_a_variable_that_was_optimized_away(self):
+        registry = ("bool add(const char *); extern int count; extern int (*table[4])();\n"
+                    "struct R { R(const char *name) { add(name); } }; static R one(\"1\");\n"
+                    "struct T { T(int i) { table[i] = f; } }; static T zeroth(0);\n")
+        additions = {'static R two("2");': "calls add(char const*)",
+                     'static bool two = add("2");': "calls add(char const*)",
+                     "static struct N { N() { count++; } } two;": "writes count",
+                     "static T two(2);": "writes table"}
+        others = {"c": "int count; int (*table[4])();"}
+        for compiler, flags in [("g++", "-O2"), ("g++", "-O2 -g -flto"), ("g++", "-O2 -g1"),
+                                ("clang++", "-O2"), ("clang++", "-O2 -gline-tables-only")]:
+            self.accept(self.library(FIRST + registry, flags, compiler, **others))
+            for addition, message in additions.items():
+                with self.subTest(compiler=compiler, flags=flags, addition=addition):
+                    library = self.library(FIRST + registry + addition, flags, compiler, **others)
+                    self.assertIn(f"optimized away: {message}", self.gate(1, library))
+            with self.subTest(compiler=compiler, flags=flags, addition=None):
+                edited = FIRST.replace("old = f()", "old = 2 * f()") + registry + "int three = 3;"
+                self.assertRegex(self.gate(0, self.library(edited, flags, compiler, **others)),
+                                 r" 0 gone\.\n")
+
+    def test_a_removal_does_not_pay_for_a_hidden_variable(self):
+        declarations = "bool add(int); int g(int);\n"
+        self.accept(self.library(FIRST + declarations + "int nested = g(g(1));", "-O2"))
+        self.gate(1, self.library(FIRST + declarations + "static bool hidden = add(1);", "-O2"))
+
+    def test_a_baseline_without_side_effects_is_said_to_be_one(self):
+        self.accept(self.library())
+        self.assertIn("would go unseen in 2 initializers", self.gate(0, self.library(flags="-O2")))
+        self.assertNotIn("unseen", self.gate(0, self.library(flags="-O0")))
+
     def test_a_new_file_and_a_namesake(self):
         self.accept(self.library())
         output = self.gate(1, self.library(**{"other/b": SECOND}), "--json", "report.json")

@@ -181,6 +181,67 @@ class Variables(Case):
             with self.subTest(compiler=compiler, level=level):
                 self.assertEqual(constructed(self.library(source, f"{level} -g", compiler)), ["setup"])
 
+    def verdicts(self, sources, flags, compiler):
+        """From each name to its kind, with ? if that is uncertain."""
+        file = scan(self.build(sources, f"{flags} -shared -fPIC", compiler))
+        return {name: found["init"] + "?" * (not found["certain"])
+                for name, found in variables(file).items()}
+
+    def test_without_lines_only_a_constructor_or_a_guard_is_certain(self):
+        source = ("int f(); struct C { C(); int n; }; struct D { D() : n(f()) {} ~D(); int n; };\n"
+                  "int plain = f(); C called; D destroyed; inline int guarded = f();\n"
+                  "int level; struct Setup { Setup() { level = f(); } }; static Setup setup;\n")
+        for compiler in COMPILERS:
+            with self.subTest(compiler=compiler):
+                self.assertEqual(self.verdicts({"a.cpp": source}, "-O2", compiler),
+                                 {"plain": "startup?", "level": "startup?", "called": "startup",
+                                  "destroyed": "startup", "guarded": "startup"})
+
+    def test_without_lines_an_earlier_value_shows_a_setter(self):
+        source = ("int f(), fallback(); void note(int);\n"
+                  "int limit = 5, serial, last; int (*hook)() = fallback;\n"
+                  "struct List { void *tail; long size; } list;\n"
+                  "struct Setup { Setup() { limit = f(); hook = f() ? f : nullptr;\n"
+                  "  int id = serial; note(0); last = f(); note(1); serial = id + 1;\n"
+                  "  list.tail = this; list.size++; } } setup;\n")
+        for compiler, linker in itertools.product(COMPILERS, ("bfd", "lld")):
+            with self.subTest(compiler=compiler, linker=linker):
+                self.need(f"ld.{linker}")
+                found = self.verdicts({"a.cpp": source}, f"-O2 -fuse-ld={linker}", compiler)
+                self.assertEqual([found[name] for name in ("limit", "hook", "serial")],
+                                 ["constant", "constant", "zero"])
+                self.assertIn(found["list"], ("zero", "zero?"))  # by the order of its stores
+
+    def test_without_lines_what_several_files_write_is_no_definition(self):
+        setter = ("int f(); extern int level, total;\n"
+                  "namespace { struct Setup { Setup() { level = f(); total += f(); } } setup; }\n")
+        for compiler in COMPILERS:
+            with self.subTest(compiler=compiler):
+                sources = {"a.cpp": setter, "b.cpp": setter, "c.cpp": "int level, total;"}
+                self.assertEqual(self.verdicts(sources, "-O2", compiler),
+                                 {"level": "zero?", "total": "zero?"})
+
+    def test_without_lines_a_variable_belongs_to_the_file_that_it_lies_in(self):
+        header = "int f(); struct C { C(); int n; }; extern int level, chosen;\n"
+        sources = {"a.cpp": header + "C a; static struct S { S() { level = f(); chosen = f(); } } s;",
+                   "b.cpp": header + "C b;",
+                   "c.cpp": header + "C c; int level; int chosen = f(); C d;"}
+        for compiler in COMPILERS:
+            with self.subTest(compiler=compiler):
+                found = self.verdicts(sources, "-O2", compiler)
+                self.assertEqual((found["level"], found["chosen"]), ("zero?", "startup?"))
+                self.assertEqual(constructed(scan(self.folder / "program")),
+                                 ["a", "b", "c", "chosen", "d"])
+
+    def test_a_variable_in_its_own_initializer(self):
+        source = ("int f(int); double g();\nint sum = sum + f(1);\nlong product = product * f(2);\n"
+                  "double real = real + g();\nint count;\nint id = f(count++);\n")
+        for (compiler, level), (debug, mark) in itertools.product(BUILDS, [("-g", ""), ("", "?")]):
+            with self.subTest(compiler=compiler, level=level, debug=debug):
+                found = self.verdicts({"a.cpp": source}, f"{level} {debug}", compiler)
+                self.assertEqual(found.pop("count"), "zero")
+                self.assertEqual(found, dict.fromkeys(["sum", "product", "real", "id"], "startup" + mark))
+
     def test_a_setter_in_an_initializer_that_lto_has_merged(self):
         source = ("int f(); struct S { S(int &to) : n(f()) { to = f(); } int n; };\n"
                   "int target;\nS setter(target);\n")

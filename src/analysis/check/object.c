@@ -14,7 +14,7 @@ static bool may_be_merely_assigned(const struct binary *binary, const struct var
     if (binary->debug || variable->guard || variable->claim == CLAIM_PROVEN)
         return false;
     const uint8_t *bytes = image_bytes(binary->image, range.start, range.size);
-    return variable->claim == CLAIM_CONSTANT ||
+    return variable->claim <= CLAIM_CONSTANT ||
            (bytes && (bytes[0] || memcmp(bytes, bytes + 1, range.size - 1) != 0));
 }
 

@@ -2,6 +2,8 @@
 
 #include "binary/code/graph.h"
 
+#include <string.h>
+
 #define STACK_TOP (UINT64_C(1) << 61)
 #define STACK_SIZE (UINT64_C(1) << 32)
 
@@ -16,6 +18,7 @@ enum comparison { COMPARED_UNKNOWN, COMPARED_EQUAL, COMPARED_UNEQUAL };
 
 struct state {
     struct value registers[REGISTER_COUNT];
+    struct value vectors[VECTOR_COUNT]; /* never known, but they may tell where they come from */
     uint64_t mark;
     bool argument_set; /* the first argument was written since the last call */
 };
@@ -46,7 +49,12 @@ static bool is_known(struct value value)
     return value.kind >= VALUE_COUNTER;
 }
 
-bool flow_on_stack(struct value value)
+static bool is_same(struct value a, struct value b)
+{
+    return a.kind == b.kind && a.number == b.number;
+}
+
+static bool is_on_stack(struct value value)
 {
     return value.kind == VALUE_ADDRESS && value.number - (STACK_TOP - STACK_SIZE) < 2 * STACK_SIZE;
 }
@@ -54,7 +62,15 @@ bool flow_on_stack(struct value value)
 uint64_t flow_address(const struct code *code, struct value value)
 {
     bool absolute = value.kind == VALUE_NUMBER && code->image->header.e_type != ET_DYN;
-    return absolute || (value.kind == VALUE_ADDRESS && !flow_on_stack(value)) ? value.number : 0;
+    return absolute || (value.kind == VALUE_ADDRESS && !is_on_stack(value)) ? value.number : 0;
+}
+
+/* The outcome of arithmetic that is not followed. */
+static struct value derive(struct value a, struct value b)
+{
+    if (flow_comes_from_call(a) || flow_comes_from_call(b))
+        return (struct value){0, VALUE_COMPUTED};
+    return a.kind == VALUE_LOADED ? a : b.kind == VALUE_LOADED ? b : unknown;
 }
 
 /* An address plus an unknown index stays in the same object, which is all that matters here. */
@@ -71,7 +87,7 @@ static struct value add(const struct interpreter *in, struct value a, struct val
     struct value known = is_known(a) ? a : b;
     uint64_t address = flow_address(in->code, known);
     bool in_image = address && address < TLS_BASE && image_section_at(in->code->image, address);
-    return in_image ? known : unknown;
+    return in_image ? known : derive(a, b);
 }
 
 static struct value address_of(const struct interpreter *in, const struct operand *memory)
@@ -99,7 +115,7 @@ static void report(struct interpreter *in, const struct instruction *at, struct 
 static struct value load(struct interpreter *in, const struct instruction *at, struct value from,
                          unsigned size)
 {
-    if (flow_on_stack(from)) {
+    if (is_on_stack(from)) {
         size_t spill = from.number / 4 % SPILL_COUNT;
         return in->spills[spill].address == from.number ? in->spills[spill].value : unknown;
     }
@@ -112,14 +128,14 @@ static struct value load(struct interpreter *in, const struct instruction *at, s
     if (slot)
         return (struct value){slot->value, VALUE_ADDRESS};
     report(in, at, (struct effect){.kind = EFFECT_LOAD, .place = {address, size}});
-    return unknown;
+    return (struct value){address, VALUE_LOADED};
 }
 
 static void store(struct interpreter *in, const struct instruction *at, struct value to,
                   unsigned size, struct value value)
 {
     uint64_t address = flow_address(in->code, to);
-    if (flow_on_stack(to)) {
+    if (is_on_stack(to)) {
         size_t spill = to.number / 4 % SPILL_COUNT;
         in->spills[spill].address = to.number;
         in->spills[spill].value = value;
@@ -135,6 +151,8 @@ static struct value read_operand(struct interpreter *in, const struct instructio
     switch (operand->kind) {
     case OPERAND_REGISTER:
         return in->now.registers[operand->base];
+    case OPERAND_VECTOR:
+        return in->now.vectors[operand->base];
     case OPERAND_IMMEDIATE:
         return (struct value){operand->value, operand->relative ? VALUE_ADDRESS : VALUE_NUMBER};
     case OPERAND_MEMORY:
@@ -151,6 +169,8 @@ static void write_target(struct interpreter *in, const struct instruction *at, s
         store(in, at, address_of(in, target), target->size, value);
     else if (target->kind == OPERAND_REGISTER)
         in->now.registers[target->base] = target->size >= 4 ? value : unknown;
+    else if (target->kind == OPERAND_VECTOR)
+        in->now.vectors[target->base] = value;
 }
 
 static void forget(struct interpreter *in, unsigned registers)
@@ -187,6 +207,8 @@ static void call(struct interpreter *in, const struct instruction *at)
     if (!callee || callee->imported)
         forget(in, in->convention.caller_saved);
     registers[RAX] = callee && callee->role == ROLE_FILL ? first : result;
+    memset(in->now.vectors, 0, sizeof in->now.vectors);
+    in->now.vectors[0] = result;
     in->now.argument_set = false;
 }
 
@@ -201,21 +223,29 @@ static void compare(struct interpreter *in, const struct instruction *at)
 static void step_arithmetic(struct interpreter *in, const struct instruction *at)
 {
     struct value a = read_operand(in, at, &at->target), b = read_operand(in, at, &at->source);
-    if (at->operation == OP_SUBTRACT)
-        b = b.kind == VALUE_NUMBER ? (struct value){-b.number, VALUE_NUMBER} : unknown;
-    write_target(in, at, at->operation == OP_SUBTRACT && !is_known(b) ? unknown : add(in, a, b));
+    if (at->operation == OP_ADD)
+        write_target(in, at, add(in, a, b));
+    else if (b.kind == VALUE_NUMBER)
+        write_target(in, at, add(in, a, (struct value){-b.number, VALUE_NUMBER}));
+    else
+        write_target(in, at, derive(a, b));
     in->comparison = COMPARED_UNKNOWN;
 }
 
 static void step_other(struct interpreter *in, const struct instruction *at)
 {
-    if (at->source.kind == OPERAND_MEMORY && at->source.read)
-        read_operand(in, at, &at->source);
-    if (at->target.kind == OPERAND_MEMORY && at->target.read)
-        read_operand(in, at, &at->target);
-    if (at->target.kind == OPERAND_MEMORY && at->target.written)
-        write_target(in, at, unknown);
+    struct value source = at->source.read ? read_operand(in, at, &at->source) : unknown;
+    struct value target = at->target.read ? read_operand(in, at, &at->target) : unknown;
+    /* That is how a vector register is cleared. */
+    bool with_itself = at->target.kind == OPERAND_VECTOR && at->source.kind == OPERAND_VECTOR &&
+                       at->target.base == at->source.base;
+    struct value outcome = with_itself ? unknown : derive(target, source);
+    bool to_register = at->target.kind == OPERAND_REGISTER;
+    if (at->target.written && !to_register)
+        write_target(in, at, outcome);
     forget(in, at->written_registers);
+    if (at->target.written && to_register && at->target.base != RSP)
+        write_target(in, at, outcome);
     in->comparison = COMPARED_UNKNOWN;
 }
 
@@ -287,11 +317,14 @@ static bool merge(const struct code *code, struct state *into, const struct stat
     bool conflict = false;
     for (int i = 0; i < REGISTER_COUNT; i++) {
         struct value *ours = &into->registers[i], theirs = from->registers[i];
-        if (i == RSP || (ours->kind == theirs.kind && ours->number == theirs.number))
+        if (i == RSP || is_same(*ours, theirs))
             continue;
         conflict |= flow_address(code, *ours) || flow_address(code, theirs);
         *ours = unknown;
     }
+    for (int i = 0; i < VECTOR_COUNT; i++)
+        if (!is_same(into->vectors[i], from->vectors[i]))
+            into->vectors[i] = unknown;
     into->mark = into->mark == from->mark ? into->mark : 0;
     into->argument_set &= from->argument_set;
     return conflict;

@@ -10,6 +10,8 @@
 
 enum value_kind {
     VALUE_UNKNOWN,
+    VALUE_LOADED,   /* unknown, but it comes from the static storage at `number` */
+    VALUE_COMPUTED, /* unknown, but it comes from the result of a call */
     VALUE_RESULT,   /* unknown, but returned by a call */
     VALUE_COUNTER,  /* a small number, which a loop may change: its first value is known */
     VALUE_NUMBER,   /* also an address, where code is not position-independent */
@@ -44,6 +46,10 @@ void flow_run(struct code *code, struct range function, const struct value *argu
 
 /* The address that `value` may be, or 0. */
 uint64_t flow_address(const struct code *code, struct value value);
-bool flow_on_stack(struct value value);
+
+static inline bool flow_comes_from_call(struct value value)
+{
+    return value.kind == VALUE_RESULT || value.kind == VALUE_COMPUTED;
+}
 
 #endif

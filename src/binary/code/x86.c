@@ -56,7 +56,11 @@ static struct operand convert(const ZydisDecodedOperand *from, uint64_t next)
     struct operand operand = {.size = (uint8_t)MIN(from->size / 8, UINT8_MAX),
                               .read = from->actions & ZYDIS_OPERAND_ACTION_MASK_READ,
                               .written = from->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE};
-    if (from->type == ZYDIS_OPERAND_TYPE_REGISTER) {
+    if (from->type == ZYDIS_OPERAND_TYPE_REGISTER && from->reg.value >= ZYDIS_REGISTER_XMM0 &&
+        from->reg.value < ZYDIS_REGISTER_XMM0 + VECTOR_COUNT) {
+        operand.kind = OPERAND_VECTOR;
+        operand.base = (uint8_t)(from->reg.value - ZYDIS_REGISTER_XMM0);
+    } else if (from->type == ZYDIS_OPERAND_TYPE_REGISTER) {
         operand.base = general_register(from->reg.value);
         operand.kind = operand.base == NO_REGISTER ? OPERAND_OTHER : OPERAND_REGISTER;
     } else if (from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {

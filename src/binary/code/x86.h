@@ -16,6 +16,9 @@ enum {
     NO_REGISTER = REGISTER_COUNT
 };
 
+/* The vector registers that are told apart. Floating-point arithmetic seldom needs more. */
+enum { VECTOR_COUNT = 4 };
+
 enum operation {
     OP_OTHER,
     OP_NOTHING,
@@ -37,12 +40,18 @@ enum operation {
     OP_TRAP,
 };
 
-enum operand_kind { OPERAND_OTHER, OPERAND_REGISTER, OPERAND_IMMEDIATE, OPERAND_MEMORY };
+enum operand_kind {
+    OPERAND_OTHER,
+    OPERAND_REGISTER,
+    OPERAND_VECTOR,
+    OPERAND_IMMEDIATE,
+    OPERAND_MEMORY
+};
 
 struct operand {
     uint64_t value; /* an immediate or a displacement; if `relative`, the address that results */
     enum operand_kind kind : 8;
-    uint8_t base; /* also the register of an OPERAND_REGISTER */
+    uint8_t base; /* also the number of a register or a vector register */
     uint8_t index, scale, size;
     bool relative : 1, thread_relative : 1, read : 1, written : 1;
 };

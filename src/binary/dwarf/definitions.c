@@ -212,6 +212,13 @@ void definitions_index(struct debug_info *debug, struct unit *unit, enum depth d
         index_all(debug, DEPTH_NAMESPACES);
 }
 
+bool definitions_are_complete(struct debug_info *debug, struct unit *unit)
+{
+    definitions_index(debug, unit, DEPTH_NAMESPACES);
+    struct definition *any = unit->definitions->len ? unit->definitions->pdata[0] : NULL;
+    return any ? dwarf_hasattr_integrate(&any->entry, DW_AT_type) : unit_is_merged(unit);
+}
+
 struct definition *definitions_find(struct debug_info *debug, uint64_t address, uint64_t near,
                                     bool in_function)
 {

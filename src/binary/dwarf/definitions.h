@@ -17,6 +17,9 @@ struct definition {
 
 void definitions_index(struct debug_info *debug, struct unit *unit, enum depth depth);
 
+/* False for a unit from -g1 or -gline-tables-only, which leave out static variables, and types. */
+bool definitions_are_complete(struct debug_info *debug, struct unit *unit);
+
 /* The definition of the variable at `address`, or NULL. It is looked for first in the unit that
  * has code at `near`, then in all. */
 struct definition *definitions_find(struct debug_info *debug, uint64_t address, uint64_t near,

@@ -311,6 +311,18 @@ const char *image_string(const struct image *image, uint64_t address)
     return memchr(text, 0, section->range.size - offset) ? text : NULL;
 }
 
+bool image_is_zero(const struct image *image, struct range range)
+{
+    const struct section *section = image_section_at(image, range.start);
+    if (!section || !section->bytes)
+        return true;
+    uint64_t offset = range.start - section->range.start;
+    for (uint64_t i = 0; i < MIN(range.size, section->range.size - offset); i++)
+        if (section->bytes[offset + i])
+            return false;
+    return true;
+}
+
 Elf_Data *image_table(const struct image *image, struct range range, Elf_Type type)
 {
     const uint8_t *first = image_bytes(image, range.start, 1);

@@ -95,6 +95,8 @@ const struct section *image_section_of_type(const struct image *image, uint32_t 
 uint8_t *image_file_bytes(const struct image *image, uint64_t offset, uint64_t size);
 const uint8_t *image_bytes(const struct image *image, uint64_t address, uint64_t size);
 const char *image_string(const struct image *image, uint64_t address);
+/* Whether the file gives the range nothing but zeroes, within the section where it starts. */
+bool image_is_zero(const struct image *image, struct range range);
 /* The range as an array for the gelf_get functions, or NULL. */
 Elf_Data *image_table(const struct image *image, struct range range, Elf_Type type);
 /* An integer of up to eight bytes in the file's byte order; 0 where the file holds none. */

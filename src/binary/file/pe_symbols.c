@@ -259,11 +259,5 @@ bool pe_has_contents(const struct image *image, struct range range)
         return image_integer(image, descriptor + (uint64_t)EMULATED_TEMPLATE * image->word_size,
                              image->word_size);
     }
-    const struct section *section = image_section_at(image, range.start);
-    uint64_t offset = section ? range.start - section->range.start : 0;
-    for (uint64_t i = 0;
-         section && section->bytes && i < MIN(range.size, section->range.size - offset); i++)
-        if (section->bytes[offset + i])
-            return true;
-    return false;
+    return !image_is_zero(image, range);
 }

@@ -217,6 +217,8 @@ static void read_loader_table(struct relocations *relocations, Elf_Data *table)
             const struct section *section = image_section_at(image, entry.offset);
             if (section && holds_slots(section))
                 add_slot(relocations, entry.offset, loaded_value(relocations, &entry));
+            else if (section && strcmp(section->name, ".data") == 0)
+                g_array_append_val(relocations->data_pointers, entry.offset);
             else if (section)
                 ignored = section->range;
         }
@@ -274,6 +276,7 @@ bool relocations_read(struct relocations *relocations, const struct image *image
     relocations->image = image;
     relocations->slots = g_array_new(false, false, sizeof(struct slot));
     relocations->copies = g_array_new(false, false, sizeof(uint64_t));
+    relocations->data_pointers = g_array_new(false, false, sizeof(uint64_t));
     if (!symbol_table_for_relocations(&relocations->table, image, error))
         return false;
     if (image->pe) {
@@ -286,6 +289,7 @@ bool relocations_read(struct relocations *relocations, const struct image *image
         return false;
     g_array_sort(relocations->slots, compare_addresses);
     g_array_sort(relocations->copies, compare_addresses);
+    g_array_sort(relocations->data_pointers, compare_addresses);
     if (image_is_x86_64(image))
         add_linked_got(relocations);
     return true;
@@ -295,6 +299,7 @@ void relocations_clear(struct relocations *relocations)
 {
     g_clear_pointer(&relocations->slots, g_array_unref);
     g_clear_pointer(&relocations->copies, g_array_unref);
+    g_clear_pointer(&relocations->data_pointers, g_array_unref);
 }
 
 const struct slot *relocations_slot(const struct relocations *relocations, uint64_t address)
@@ -309,6 +314,15 @@ uint64_t relocations_pointer(const struct relocations *relocations, uint64_t add
     const struct slot *slot = relocations_slot(relocations, address);
     const struct image *image = relocations->image;
     return slot ? slot->value : image_integer(image, address, image->word_size);
+}
+
+bool relocations_has_value(const struct relocations *relocations, struct range range)
+{
+    const uint64_t *pointers = (const uint64_t *)relocations->data_pointers->data;
+    size_t count = count_up_to(pointers, relocations->data_pointers->len, sizeof *pointers,
+                               range.start + range.size - 1);
+    return (count && range_contains(range, pointers[count - 1])) ||
+           !image_is_zero(relocations->image, range);
 }
 
 bool relocations_is_copy(const struct relocations *relocations, uint64_t address)

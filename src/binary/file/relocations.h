@@ -16,8 +16,9 @@ struct slot {
 struct relocations {
     const struct image *image;
     struct symbol_table table;
-    GArray *slots;  /* of struct slot, by address */
-    GArray *copies; /* of uint64_t, sorted: variables that are copied in from a library */
+    GArray *slots;         /* of struct slot, by address */
+    GArray *copies;        /* of uint64_t, sorted: variables that are copied in from a library */
+    GArray *data_pointers; /* of uint64_t, sorted: what the loader fills in .data */
 };
 
 bool relocations_read(struct relocations *relocations, const struct image *image, GError **error);
@@ -28,6 +29,8 @@ void relocations_link_debug_sections(struct relocations *relocations);
 const struct slot *relocations_slot(const struct relocations *relocations, uint64_t address);
 /* The pointer at `address` in the GOT or in a table of initializers. */
 uint64_t relocations_pointer(const struct relocations *relocations, uint64_t address);
+/* Whether the range holds anything but zeroes once it is loaded. */
+bool relocations_has_value(const struct relocations *relocations, struct range range);
 bool relocations_is_copy(const struct relocations *relocations, uint64_t address);
 
 #endif

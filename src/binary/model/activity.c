@@ -1,6 +1,7 @@
 #include "binary/model/activity.h"
 
 #include "binary/code/flow.h"
+#include "binary/code/x86.h"
 #include "binary/model/probe.h"
 #include "binary/names.h"
 
@@ -17,6 +18,8 @@ struct collector {
     bool in_tls_init;    /* the caller has set a __tls_guard */
     bool in_wrapper;     /* the function has no name, and does nothing but call others */
     uint64_t now, last_call, last_store;
+    uint64_t last_call_site;
+    unsigned pending_call; /* 1 + the index of the deed whose result may yet be stored, or 0 */
     uint64_t part_began;   /* Clang gives each definition a part, until they are inlined */
     bool unexplained_work; /* since the last variable was completed */
     struct touch *latest;  /* the last to be claimed */
@@ -57,9 +60,8 @@ static void claim(struct collector *collector, struct touch *touch, const struct
         return;
     if (!touch->claimed_at) {
         touch->claimed_at = collector->now;
-        const GArray *calls = collector->activity->calls;
         touch->last_call = collector->last_call;
-        touch->call_site = calls->len ? g_array_index(calls, uint64_t, calls->len - 1) : 0;
+        touch->call_site = collector->last_call_site;
     }
     /* A call's result is stored before the next definition begins, whatever the schedule. */
     bool result = effect->kind == EFFECT_STORE && effect->value.kind == VALUE_RESULT;
@@ -90,20 +92,40 @@ static struct touch *note_guard(struct collector *collector, struct variable *va
     return touch;
 }
 
-static bool has_constant_at(const struct binary *binary, struct range place)
+/* What a specialized callee does is part of the call to it. */
+static void add_deed(struct collector *collector, const struct effect *effect,
+                     const struct touch *target)
 {
-    const uint8_t *bytes = image_bytes(binary->image, place.start, place.size);
-    for (uint64_t i = 0; bytes && i < place.size; i++)
-        if (bytes[i])
-            return true;
-    return false;
+    if (collector->outer_site)
+        return;
+    GArray *deeds = collector->activity->deeds;
+    struct deed deed = {effect->site, collector->now, effect->kind == EFFECT_CALL, effect->callee,
+                        target};
+    g_array_append_val(deeds, deed);
+    if (deed.is_call) {
+        collector->activity->call_count++;
+        collector->last_call_site = effect->site;
+        collector->pending_call = target ? 0 : deeds->len;
+    } else if (collector->pending_call && flow_comes_from_call(effect->value)) {
+        g_array_index(deeds, struct deed, collector->pending_call - 1).target = target;
+        collector->pending_call = 0;
+    }
+}
+
+/* Whether the store overwrites a value from the file, or uses one that this code did not put there.
+ */
+static bool is_update(const struct collector *collector, const struct touch *touch,
+                      const struct effect *effect)
+{
+    uint64_t source = effect->value.kind == VALUE_LOADED ? effect->value.number : 0;
+    return relocations_has_value(&collector->binary->relocations, effect->place) ||
+           (range_contains(touch->variable->range, source) &&
+            !range_contains(touch->written, source));
 }
 
 static enum claim claim_of_store(const struct collector *collector, const struct touch *touch,
                                  const struct effect *effect)
 {
-    if (has_constant_at(collector->binary, effect->place))
-        return CLAIM_POSSIBLE;
     /* Reading first is an update, unless the read served another variable: int a = b, b = f(). */
     bool constant = effect->value.kind >= VALUE_NUMBER;
     bool read_early = !constant && collector->last_store > touch->loaded_at &&
@@ -111,6 +133,28 @@ static enum claim claim_of_store(const struct collector *collector, const struct
     if (touch->loaded_at > collector->part_began && !read_early)
         return CLAIM_POSSIBLE;
     return constant && touch->variable->range.size <= SCALAR_SIZE ? CLAIM_CONSTANT : CLAIM_LIKELY;
+}
+
+static struct range range_around(struct range one, struct range other)
+{
+    uint64_t start = MIN(one.start, other.start);
+    return (struct range){start, MAX(one.start + one.size, other.start + other.size) - start};
+}
+
+static void observe_store(struct collector *collector, struct touch *touch,
+                          const struct effect *effect)
+{
+    bool update = is_update(collector, touch, effect);
+    claim(collector, touch, effect,
+          update ? CLAIM_POSSIBLE : claim_of_store(collector, touch, effect));
+    touch->updated |= update && touch->claimed_at > collector->last_call;
+    if (touch->stores++ == 0) {
+        touch->accumulates = !update && touch->loaded_at && effect->value.kind == VALUE_COMPUTED;
+        touch->written = effect->place;
+    }
+    touch->written = range_around(touch->written, effect->place);
+    collector->last_store = collector->now;
+    add_deed(collector, effect, touch);
 }
 
 static void observe_access(struct collector *collector, const struct effect *effect)
@@ -127,11 +171,11 @@ static void observe_access(struct collector *collector, const struct effect *eff
     if (extent->guard) {
         note_guard(collector, extent->variable, effect)->guard_stored = true;
     } else if (effect->kind == EFFECT_STORE) {
-        claim(collector, touch, effect, claim_of_store(collector, touch, effect));
-        touch->stored = true;
-        collector->last_store = collector->now;
+        observe_store(collector, touch, effect);
     } else if (touch->claim <= CLAIM_POSSIBLE) {
         touch->loaded_at = collector->now;
+        if (!touch->claim && !collector->outer_site)
+            touch->load_site = effect->site;
     }
 }
 
@@ -218,8 +262,12 @@ static void enter(struct collector *collector, const struct effect *effect, bool
     collector->in_tls_init |= *effect->mark != 0;
     if (!part && !outer_site)
         collector->outer_site = effect->site;
-    if (part && !effect->tail)
+    if (part && !effect->tail) {
         collector->part_began = collector->now;
+        /* An optimizer inlines a part that is called once, or at least jumps to it. */
+        collector->activity->unoptimized |=
+            x86_keeps_frame(collector->binary->image, callee->address);
+    }
     run(collector, code_function_from(&collector->binary->code, callee->address), arguments);
     collector->outer_site = outer_site;
     collector->in_tls_init = in_tls_init;
@@ -235,21 +283,47 @@ static bool is_part(const struct collector *collector, const struct effect *effe
     return callee->role == ROLE_INITIALIZER_PART || (effect->tail && strstr(callee->name, ".cold"));
 }
 
+/* Without an object parameter, the first argument can only be the place of a large result. */
+static bool can_only_construct(const struct callee *callee, const struct variable *variable)
+{
+    return callee && (callee->role == ROLE_CONSTRUCTOR ||
+                      (variable->range.size > REGISTER_RETURN_SIZE && callee->name &&
+                       name_takes_no_object(callee->name)));
+}
+
 /* A variable is passed first to its constructor, to a function that returns it, or to a method. */
 static enum claim claim_of_call(struct collector *collector, const struct touch *touch,
-                                const struct effect *effect)
+                                const struct callee *callee)
 {
-    const struct callee *callee = effect->callee;
     if (!callee)
         return CLAIM_POSSIBLE;
     if (callee->role == ROLE_CONSTRUCTOR)
         return CLAIM_LIKELY;
     if (touch->loaded_at > collector->part_began || touch->claim)
         return CLAIM_POSSIBLE;
-    bool large = touch->variable->range.size > REGISTER_RETURN_SIZE;
-    if (callee->role == ROLE_FILL || (large && callee->name && name_takes_no_object(callee->name)))
-        return CLAIM_LIKELY;
-    return probe_fills_argument(&collector->binary->code, callee) ? CLAIM_LIKELY : CLAIM_POSSIBLE;
+    bool fills = callee->role == ROLE_FILL || can_only_construct(callee, touch->variable) ||
+                 probe_fills_argument(&collector->binary->code, callee);
+    return fills ? CLAIM_LIKELY : CLAIM_POSSIBLE;
+}
+
+/* `first` is the storage that the first argument points to, or NULL. */
+static void observe_ordinary_call(struct collector *collector, const struct effect *effect,
+                                  const struct extent *first)
+{
+    const struct callee *callee = effect->callee;
+    bool writable = first && first->variable && !first->guard && !first->variable->read_only;
+    struct touch *touch = writable ? touch_for(collector, first->variable) : NULL;
+    enum claim strength = touch ? claim_of_call(collector, touch, callee) : CLAIM_NONE;
+    collector->unexplained_work = true;
+    add_deed(collector, effect, strength == CLAIM_LIKELY ? touch : NULL);
+    if (touch) {
+        touch->passed_first |= !touch->loaded_at && !touch->claim;
+        touch->constructor_called |=
+            strength == CLAIM_LIKELY && can_only_construct(callee, touch->variable);
+        claim(collector, touch, effect, strength);
+    }
+    if (callee && !collector->outer_site && probe_is_specialized(&collector->binary->code, callee))
+        enter(collector, effect, false);
 }
 
 static void observe_call(struct collector *collector, const struct effect *effect)
@@ -265,17 +339,7 @@ static void observe_call(struct collector *collector, const struct effect *effec
                (role == ROLE_GUARD_ACQUIRE || !callee || !callee->name)) {
         note_guard(collector, extent->variable, effect)->guard_called = true;
     } else if (role != ROLE_GUARD_ACQUIRE && role != ROLE_GUARD_END && role != ROLE_NO_RETURN) {
-        collector->unexplained_work = true;
-        if (!collector->outer_site)
-            g_array_append_val(collector->activity->calls, effect->site);
-        if (extent && extent->variable && !extent->guard && !extent->variable->read_only) {
-            struct touch *touch = touch_for(collector, extent->variable);
-            touch->passed_first |= !touch->loaded_at && !touch->claim;
-            claim(collector, touch, effect, claim_of_call(collector, touch, effect));
-        }
-        if (callee && !collector->outer_site &&
-            probe_is_specialized(&collector->binary->code, callee))
-            enter(collector, effect, false);
+        observe_ordinary_call(collector, effect, extent);
     }
     collector->last_call = ++collector->now;
 }
@@ -300,7 +364,7 @@ void activity_collect(struct activity *activity, struct binary *binary, uint64_t
 {
     *activity = (struct activity){.touches = g_ptr_array_new_with_free_func(g_free),
                                   .functions = g_array_new(false, false, sizeof(struct range)),
-                                  .calls = g_array_new(false, false, sizeof(uint64_t)),
+                                  .deeds = g_array_new(false, false, sizeof(struct deed)),
                                   .handlers = g_ptr_array_new(),
                                   .tls_guards = g_array_new(false, false, sizeof(uint64_t))};
     g_autoptr(GHashTable) touch_by_variable = g_hash_table_new(NULL, NULL);
@@ -318,7 +382,7 @@ void activity_clear(struct activity *activity)
 {
     g_ptr_array_unref(activity->touches);
     g_array_unref(activity->functions);
-    g_array_unref(activity->calls);
+    g_array_unref(activity->deeds);
     g_ptr_array_unref(activity->handlers);
     g_array_unref(activity->tls_guards);
 }

@@ -13,21 +13,36 @@ struct touch {
     unsigned site_count;
     /* Times count effects, from 1; 0 is never. */
     uint64_t loaded_at, claimed_at, registered_at;
-    uint64_t order;     /* sorts variables as the source does, despite instruction scheduling */
-    uint64_t last_call; /* the time of the last call before claimed_at */
-    uint64_t call_site; /* the last of the activity's calls by then, or 0 */
-    bool stored;
+    uint64_t order;       /* sorts variables as the source does, despite instruction scheduling */
+    uint64_t last_call;   /* the time of the last call before claimed_at */
+    uint64_t call_site;   /* the last of the activity's calls by then, or 0 */
+    uint64_t load_site;   /* the last to read it before it was claimed */
+    struct range written; /* from the lowest byte stored to the highest */
+    unsigned stores;
+    bool constructor_called; /* or a function that can only be returning it */
+    bool updated;      /* along with the first stores, one builds on a value that it had before */
+    bool accumulates;  /* its first store combines its old value with the result of a call */
     bool passed_first; /* to a function, before any load or store */
     bool guard_called, guard_stored;
+};
+
+/* A call to anything but the runtime, or a store to a variable. */
+struct deed {
+    uint64_t site, time;
+    bool is_call;
+    const struct callee *callee; /* NULL if unknown */
+    const struct touch
+        *target; /* what is stored to; of a call, what it constructs or returns into, or NULL */
 };
 
 struct activity {
     GPtrArray *touches;  /* of struct touch, by their order */
     GArray *functions;   /* of struct range: the function, and the parts split off from it */
-    GArray *calls;       /* of uint64_t: the sites of calls to anything but the runtime */
+    GArray *deeds;       /* of struct deed, by time */
     GPtrArray *handlers; /* of char: functions registered to run at exit, with no variable */
     GArray *tls_guards;  /* of uint64_t: the addresses of those that it sets */
-    unsigned unnamed_destructors;
+    unsigned call_count, unnamed_destructors;
+    bool unoptimized;
 };
 
 void activity_collect(struct activity *activity, struct binary *binary, uint64_t entry);

@@ -50,6 +50,12 @@ struct extent {
 
 enum { NO_PRIORITY = -1 };
 
+/* A store to a variable, or else a call. */
+struct side_effect {
+    const struct variable *variable;
+    const char *symbol; /* of the function; NULL if it has none, or is called through a pointer */
+};
+
 /* An initializer or a finalizer. */
 struct routine {
     uint64_t address;
@@ -67,6 +73,8 @@ struct routine {
     GPtrArray *registers;  /* of struct variable: those whose destructors it registers */
     GPtrArray *assigns; /* of struct variable: those that it writes but is not known to construct */
     GPtrArray *handlers; /* of char: other functions that it registers to run at exit */
+    /* Of struct side_effect: what it does for no known variable. NULL unless it could hide one. */
+    GArray *side_effects;
     unsigned unnamed_destructors;
 };
 

@@ -2,7 +2,7 @@
 
 #include "binary/code/references.h"
 #include "binary/model/activity.h"
-#include "binary/model/startup.h"
+#include "binary/model/judge.h"
 #include "binary/names.h"
 
 #include <string.h>
@@ -23,8 +23,7 @@ static void review_touch(struct hunt *hunt, const struct touch *touch)
         return;
     variable->destructor |= touch->registered_at != 0;
     if (hunt->in_init_function && !variable->guard && touch->claim > CLAIM_POSSIBLE &&
-        touch->claim < CLAIM_PROVEN &&
-        startup_ask_debug_info(hunt->binary, touch) == VERDICT_REFUTED) {
+        touch->claim < CLAIM_PROVEN && judge_by_lines(hunt->binary, touch) == VERDICT_REFUTED) {
         g_hash_table_add(hunt->assigned, variable);
         return;
     }

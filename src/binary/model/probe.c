@@ -20,6 +20,11 @@ static bool is_argument(uint64_t address)
     return address - ARGUMENT < MAX_OBJECT_SIZE;
 }
 
+static bool points_into_argument(struct value value)
+{
+    return value.kind == VALUE_ADDRESS && is_argument(value.number);
+}
+
 static void observe_argument(const struct effect *effect, void *context)
 {
     struct argument_use *use = context;
@@ -29,16 +34,19 @@ static void observe_argument(const struct effect *effect, void *context)
         break;
     case EFFECT_STORE:
         use->written |= is_argument(effect->place.start);
-        use->passed |= is_argument(effect->value.number);
+        use->passed |= points_into_argument(effect->value);
         break;
     case EFFECT_CALL:
-        use->passed |=
-            is_argument(effect->arguments[0].number) || is_argument(effect->arguments[1].number);
-        use->delegated |= is_argument(effect->arguments[0].number) && effect->callee &&
+        use->passed |= points_into_argument(effect->arguments[0]) ||
+                       points_into_argument(effect->arguments[1]);
+        use->delegated |= points_into_argument(effect->arguments[0]) && effect->callee &&
                           effect->callee->role == ROLE_CONSTRUCTOR;
         break;
     case EFFECT_RETURN:
-        *(effect->value.number == ARGUMENT ? &use->returns_it : &use->returns_other) = true;
+        if (effect->value.kind == VALUE_ADDRESS && effect->value.number == ARGUMENT)
+            use->returns_it = true;
+        else
+            use->returns_other = true;
         break;
     }
 }

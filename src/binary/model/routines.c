@@ -32,18 +32,27 @@ void routine_free(void *pointer)
     g_ptr_array_unref(routine->registers);
     g_ptr_array_unref(routine->assigns);
     g_ptr_array_unref(routine->handlers);
+    g_clear_pointer(&routine->side_effects, g_array_unref);
     g_free(routine);
 }
 
+bool routine_is_named_after(struct binary *binary, const struct routine *routine,
+                            const struct variable *variable)
+{
+    return (routine->symbol && g_str_has_suffix(routine->symbol, variable->symbol)) ||
+           code_callee(&binary->code, routine->address)->subject == variable->range.start;
+}
+
 void routine_claim(struct routine *routine, struct variable *variable, enum claim claim,
-                   uint64_t site)
+                   bool certain, uint64_t site)
 {
     g_ptr_array_add(routine->constructs, variable);
-    if (variable->initializer && (variable->claim >= claim || variable->guard))
+    bool better = certain == variable->uncertain ? certain : claim > variable->claim;
+    if (variable->initializer && (!better || variable->guard))
         return;
     variable->initializer = routine;
     variable->init = INIT_STARTUP;
-    variable->uncertain = false;
+    variable->uncertain = !certain;
     variable->claim = claim;
     variable->site = site;
 }

@@ -9,9 +9,14 @@ struct routine *routine_new(struct binary *binary, uint64_t pointer, const char 
                             int priority);
 void routine_free(void *pointer);
 
+/* GCC names a file's initializer after its first global symbol, and Microsoft's ABI after the
+ * variable. */
+bool routine_is_named_after(struct binary *binary, const struct routine *routine,
+                            const struct variable *variable);
+
 /* Lists the variable as one that the routine constructs. It becomes the variable's initializer,
  * unless an earlier one has as good a claim. */
 void routine_claim(struct routine *routine, struct variable *variable, enum claim claim,
-                   uint64_t site);
+                   bool certain, uint64_t site);
 
 #endif

@@ -56,7 +56,7 @@ static void adopt_owner(struct adoption *adoption, struct statement statement, u
         return;
     struct variable *variable = extent ? extent->variable : adopt_removed(adoption, definition);
     if (variable)
-        routine_claim(adoption->routine, variable, CLAIM_PROVEN, site);
+        routine_claim(adoption->routine, variable, CLAIM_PROVEN, true, site);
 }
 
 /* Most units have nothing to adopt, and then their line tables stay unread. */
@@ -72,9 +72,11 @@ static bool has_unwritten(struct binary *binary, struct unit *unit)
 static void adopt_unwritten(struct adoption *adoption)
 {
     struct binary *binary = adoption->binary;
-    for (unsigned i = 0; i < adoption->activity->calls->len; i++) {
-        uint64_t site = g_array_index(adoption->activity->calls, uint64_t, i);
-        adopt_owner(adoption, statement_at(binary->debug, &binary->code, site), site);
+    for (unsigned i = 0; i < adoption->activity->deeds->len; i++) {
+        const struct deed *deed = &g_array_index(adoption->activity->deeds, struct deed, i);
+        if (deed->is_call)
+            adopt_owner(adoption, statement_at(binary->debug, &binary->code, deed->site),
+                        deed->site);
     }
     for (unsigned i = 0; i < adoption->activity->functions->len; i++) {
         uint64_t entry = g_array_index(adoption->activity->functions, struct range, i).start;

@@ -1,6 +1,7 @@
 #include "binary/model/variables.h"
 
 #include "binary/file/pe_symbols.h"
+#include "binary/groups.h"
 #include "binary/msvc_names.h"
 #include "binary/names.h"
 
@@ -87,6 +88,14 @@ static void name_variable(struct binary *binary, struct variable *variable, cons
         variable->scope = SCOPE_FILE;
 }
 
+enum init variable_init_at_load(const struct image *image, const struct variable *variable)
+{
+    const struct section *section = image_section_at(image, variable->range.start);
+    bool has_value = image->pe && !variable->read_only ? pe_has_contents(image, variable->range)
+                                                       : section && section->bytes;
+    return has_value ? INIT_CONSTANT : INIT_ZERO;
+}
+
 static struct variable *new_variable(struct binary *binary, const struct symbol *symbol,
                                      const char *name)
 {
@@ -99,7 +108,6 @@ static struct variable *new_variable(struct binary *binary, const struct symbol 
         .range = symbol->range,
         .section = section ? section->name : "COMMON",
         .file = name_of_source(file),
-        .init = section && section->bytes ? INIT_CONSTANT : INIT_ZERO,
         .thread_local = symbol->range.start >= TLS_BASE,
         .local = symbol->local,
     };
@@ -108,8 +116,7 @@ static struct variable *new_variable(struct binary *binary, const struct symbol 
         (!(section->header.sh_flags & SHF_WRITE) ||
          range_contains(image->relro, symbol->range.start) ||
          (image_is_object(image) && g_str_has_prefix(section->name, ".data.rel.ro")));
-    if (image->pe && !variable->read_only)
-        variable->init = pe_has_contents(image, symbol->range) ? INIT_CONSTANT : INIT_ZERO;
+    variable->init = variable_init_at_load(image, variable);
     name_variable(binary, variable, name);
     g_ptr_array_add(binary->variables, variable);
     return variable;
@@ -140,13 +147,7 @@ static char *key_for(const struct symbol *symbol, const char *stem)
 static void remember(GHashTable *owners, const struct symbol *symbol, struct variable *variable)
 {
     g_autofree char *stem = name_as_mangled(variable->symbol);
-    g_autofree char *key = key_for(symbol, stem);
-    GQueue *namesakes = g_hash_table_lookup(owners, key);
-    if (!namesakes) {
-        namesakes = g_queue_new();
-        g_hash_table_insert(owners, g_steal_pointer(&key), namesakes);
-    }
-    g_queue_push_tail(namesakes, variable);
+    groups_add(owners, key_for(symbol, stem), variable);
 }
 
 /* Namesakes take turns, which pairs them with guards that were laid out in the same order. */
@@ -224,8 +225,7 @@ static bool is_alias(const struct variable *last, const struct symbol *symbol)
 
 void variables_read(struct binary *binary)
 {
-    g_autoptr(GHashTable) owners =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_queue_free);
+    g_autoptr(GHashTable) owners = groups_new();
     g_autoptr(GPtrArray) guards = g_ptr_array_new();
     g_autoptr(GPtrArray) temporaries = g_ptr_array_new();
     struct variable *last = NULL;

@@ -1,0 +1,20 @@
+/* Without debug information, a setter's store to a global looks like its definition. But only the
+ * file that has a variable can define it, and a linker keeps each file's variables together. */
+#ifndef ONSET_BINARY_MODEL_OWNERSHIP_H
+#define ONSET_BINARY_MODEL_OWNERSHIP_H
+
+#include "binary/model/binary.h"
+
+/* A routine's uncertain claim to a variable. */
+struct bid {
+    struct routine *routine;
+    struct variable *variable;
+    enum claim claim;
+    uint64_t site;
+};
+
+/* Once all initializers have made their claims, gives each uncertain variable to the one that is
+ * likeliest to own it, or to none. */
+void ownership_settle(struct binary *binary, const GArray *bids);
+
+#endif

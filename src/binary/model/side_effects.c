@@ -1,0 +1,56 @@
+#include "binary/model/side_effects.h"
+
+#include "binary/dwarf/definitions.h"
+
+static bool may_hide_variables(struct binary *binary, const struct routine *routine,
+                               const struct activity *activity)
+{
+    struct unit *unit = binary->debug ? debug_info_unit_at(binary->debug, routine->address) : NULL;
+    return routine->symbol && !activity->unoptimized &&
+           !(unit && definitions_are_complete(binary->debug, unit));
+}
+
+/* From the first touch of an object to the registration of its destructor, its constructor runs. */
+static GArray *find_constructions(const struct routine *routine, const struct activity *activity)
+{
+    GArray *times = g_array_new(false, false, sizeof(struct range));
+    for (unsigned i = 0; i < activity->touches->len; i++) {
+        const struct touch *touch = activity->touches->pdata[i];
+        struct range time = {touch->claimed_at, touch->registered_at - touch->claimed_at};
+        if (touch->variable->initializer == routine && touch->claimed_at &&
+            touch->claimed_at < touch->registered_at)
+            g_array_append_val(times, time);
+    }
+    g_array_sort(times, compare_addresses);
+    return times;
+}
+
+static bool serves_its_target(const struct routine *routine, const struct deed *deed)
+{
+    const struct touch *target = deed->target;
+    if (!target || target->variable->initializer != routine ||
+        (target->registered_at && deed->time > target->registered_at))
+        return false;
+    /* Further stores to what may be a table of handlers may each be a registration. */
+    return !target->variable->uncertain || deed->is_call || deed->time == target->claimed_at;
+}
+
+void side_effects_find(struct binary *binary, struct routine *routine,
+                       const struct activity *activity)
+{
+    if (!may_hide_variables(binary, routine, activity))
+        return;
+    routine->side_effects = g_array_new(false, false, sizeof(struct side_effect));
+    g_autoptr(GArray) constructions = find_constructions(routine, activity);
+    const struct range *times = (const struct range *)constructions->data;
+    for (unsigned i = 0; i < activity->deeds->len; i++) {
+        const struct deed *deed = &g_array_index(activity->deeds, struct deed, i);
+        size_t count = count_up_to(times, constructions->len, sizeof *times, deed->time);
+        if (serves_its_target(routine, deed) ||
+            (count && range_contains(times[count - 1], deed->time)))
+            continue;
+        struct side_effect effect = {deed->is_call ? NULL : deed->target->variable,
+                                     deed->callee ? deed->callee->name : NULL};
+        g_array_append_val(routine->side_effects, effect);
+    }
+}
