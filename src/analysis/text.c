@@ -1,7 +1,6 @@
 #include "analysis/text.h"
 
 #include <glib.h>
-#include <stdbool.h>
 #include <string.h>
 
 /* The length of the harmless character at `bytes`, or 0. */
@@ -28,4 +27,11 @@ char *text_escape(const char *bytes, const char *special)
         bytes = end;
     }
     return g_string_free(text, false);
+}
+
+bool has_any_prefix(const char *text, const char *const *prefixes)
+{
+    while (*prefixes && !g_str_has_prefix(text, *prefixes))
+        prefixes++;
+    return *prefixes;
 }

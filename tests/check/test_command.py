@@ -1,6 +1,7 @@
 """What the command says and writes, and how it follows other processes."""
 import json
 import os
+import resource
 import shutil
 import sys
 import unittest
@@ -69,6 +70,19 @@ class Children(unittest.TestCase):
         library = next(case("plugin-internal-order").parent.glob("lib*.so"))
         result = check(sys.executable, "-c", f"import ctypes; ctypes.CDLL('{library}')")
         self.assertEqual(result.found, {("use-before-init", "sample_rate")})
+
+    def test_more_libraries_than_descriptors(self):
+        folder = new_folder()
+        filler = build("gcc -shared", "-xc", "/dev/null")
+        fillers = [shutil.copy(filler, folder / f"filler{n}.so") for n in range(100)]
+        faulty = next(case("plugin-internal-order", "g++ -O0 -g").parent.glob("lib*.so"))
+        script = "import ctypes, sys; [ctypes.CDLL(path) for path in sys.argv[1:]]"
+        result = check(sys.executable, "-c", script, *fillers, faulty,
+                       preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64)))
+        (finding,) = result.report["findings"]
+        functions = [frame["function"] or "" for frame in finding["notes"][0]["stack"]]
+        self.assertTrue(any(name.startswith("_GLOBAL__sub_I") or "global constructors" in name
+                            for name in functions), functions)
 
 
 class Files(unittest.TestCase):

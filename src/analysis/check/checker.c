@@ -4,13 +4,34 @@
 #include "analysis/check/stacks.h"
 #include "analysis/run/omissions.h"
 
+static GHashTable *lists_new(void)
+{
+    return g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+}
+
+void lists_add(GHashTable *lists, const void *key, void *item)
+{
+    GPtrArray *list = g_hash_table_lookup(lists, key);
+    if (!list)
+        g_hash_table_insert(lists, (void *)key, list = g_ptr_array_new());
+    g_ptr_array_add(list, item);
+}
+
+const GPtrArray *lists_get(GHashTable *lists, const void *key)
+{
+    static const GPtrArray empty;
+    const GPtrArray *list = g_hash_table_lookup(lists, key);
+    return list ? list : &empty;
+}
+
 static void scene_free(void *pointer)
 {
     struct scene *scene = pointer;
     g_tree_unref(scene->objects);
     g_tree_unref(scene->doomed);
     g_hash_table_unref(scene->initializers);
-    g_ptr_array_unref(scene->pending);
+    g_hash_table_unref(scene->definitions);
+    g_hash_table_unref(scene->handlers);
     g_hash_table_unref(scene->registered);
     g_hash_table_unref(scene->bare_guards);
     g_hash_table_unref(scene->wait_stacks);
@@ -29,8 +50,9 @@ struct scene *checker_scene(struct checker *checker, struct process *process)
         .process = process,
         .objects = subject_tree_new(g_free),
         .doomed = subject_tree_new(g_free),
-        .initializers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
-        .pending = g_ptr_array_new(),
+        .initializers = lists_new(),
+        .definitions = lists_new(),
+        .handlers = lists_new(),
         .registered = g_hash_table_new(NULL, NULL),
         .bare_guards = g_hash_table_new(NULL, NULL),
         .wait_stacks = g_hash_table_new(NULL, NULL),
@@ -52,6 +74,7 @@ struct checker *checker_new(struct history *history, struct findings *findings,
                                 .findings = findings,
                                 .agent_path = findings_text(findings, "%s", agent_path),
                                 .scenes = g_hash_table_new_full(NULL, NULL, NULL, scene_free),
+                                .dependencies = g_hash_table_new(NULL, NULL),
                                 .batches = g_hash_table_new(NULL, NULL)};
     return checker;
 }
@@ -61,6 +84,7 @@ void checker_free(struct checker *checker)
     unwinder_free(checker->unwinder);
     g_hash_table_unref(checker->scenes);
     g_hash_table_unref(checker->batches);
+    g_hash_table_unref(checker->dependencies);
     g_free(checker);
 }
 
@@ -91,7 +115,8 @@ GArray *checker_read(struct checker *checker, const struct record *record)
             startup_access(scene, record);
         break;
     case RECORD_UNLOAD:
-        startup_settle(scene, record);
+        startup_unloaded(scene,
+                         process_mapping_at(process, record->a, scene_place(scene, record) - 1));
         break;
     case RECORD_STACK:
         g_hash_table_insert(scene->wait_stacks, GUINT_TO_POINTER(record->thread), (void *)record);
@@ -116,7 +141,7 @@ void checker_close(struct checker *checker)
     const GPtrArray *processes = checker->history->processes;
     for (unsigned i = 0; i < processes->len; i++) {
         struct scene *scene = checker_scene(checker, processes->pdata[i]);
-        startup_settle(scene, NULL);
+        startup_settle(scene);
         teardown_settle(scene);
         coverage_add_modules(scene);
         checker->findings->processes += !scene->process->replaced;

@@ -19,12 +19,17 @@ struct scene {
     unsigned planned_mappings; /* how many of the process's own have been planned for */
     bool sanitized;            /* a sanitizer's runtime is loaded, and the memory is its to watch */
 
-    GTree *objects;              /* of struct object, by address; see startup.c */
-    GHashTable *initializers;    /* from one that is yet to run, to the addresses of its objects */
-    GTree *doomed;               /* of struct doomed, by address; see teardown.c */
+    /* See startup.c. */
+    GTree *objects;           /* of struct object, by address */
+    GHashTable *initializers; /* lists: from one that is yet to run, to its objects' addresses */
+    GHashTable *definitions;  /* lists: from a mapping to the addresses of the objects it defines */
+
+    /* See teardown.c. */
+    GTree *doomed;               /* of struct doomed, by address */
     struct doomed *last_rebuilt; /* the latest to be written after its destruction */
-    GPtrArray *pending;      /* of struct registration: exit handlers that a plan may yet need */
-    GHashTable *registered;  /* from an object's address to its live struct registration */
+    GHashTable *handlers;        /* lists: from a mapping to the struct registration that it made */
+    GHashTable *registered;      /* from an object's address to its live struct registration */
+
     GHashTable *bare_guards; /* from a flag's address to the record of its first setting */
     GHashTable *wait_stacks; /* from a thread's id to its latest STACK record */
     char *last_standstill;   /* see hangs.c */
@@ -35,9 +40,11 @@ struct checker {
     struct history *history;
     struct findings *findings;
     const char *agent_path;
-    GHashTable *scenes;        /* from a struct process */
-    GHashTable *batches;       /* from a struct mapping to the place of the plan that took it in */
-    struct unwinder *unwinder; /* see stacks.c */
+    GHashTable *scenes;  /* from a struct process */
+    GHashTable *batches; /* from a struct mapping to the place of the plan that took it in */
+    const struct mapping *dependent; /* the last that mapping_depends_on was asked about */
+    GHashTable *dependencies;        /* the set of mappings that it needs */
+    struct unwinder *unwinder;       /* see stacks.c */
 };
 
 struct checker *checker_new(struct history *history, struct findings *findings,
@@ -51,6 +58,10 @@ GArray *checker_read(struct checker *checker, const struct record *record);
 
 /* After history_close. */
 void checker_close(struct checker *checker);
+
+/* For the scene's tables of lists. A key without a list has an empty one. */
+void lists_add(GHashTable *lists, const void *key, void *item);
+const GPtrArray *lists_get(GHashTable *lists, const void *key);
 
 /* A string that lives as long as the findings. */
 #define TEXT(scene, ...) findings_text((scene)->checker->findings, __VA_ARGS__)

@@ -53,8 +53,8 @@ static const struct span *use_left_behind(const struct scene *scene, uint64_t gu
 
 static bool is_shared(const struct scene *scene, const struct sleeper *sleeper)
 {
-    g_autoptr(GArray) shared = live_memory(scene->process->pid, "rw-s");
-    return ranges_cover(shared, (struct range){sleeper->thread.word, 1});
+    g_autoptr(live_memory) shared = live_memory_open(scene->process->pid, "rw-s");
+    return live_memory_covers(shared, (struct range){sleeper->thread.word, 1});
 }
 
 static bool is_orphaned(const struct scene *scene, const struct sleeper *sleeper, unsigned threads)

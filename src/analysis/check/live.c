@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <linux/futex.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ptrace.h>
@@ -30,32 +31,58 @@ static char *read_proc(int pid, int thread, const char *name)
     return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
 }
 
-GArray *live_memory(int thread, const char *permissions)
+/* The list is read only as far as it is needed. The newest library is near its beginning. */
+struct live_memory {
+    FILE *list; /* NULL if the process is gone */
+    const char *permissions;
+    GArray *ranges; /* in order, and joined where they touch */
+    uint64_t read_to;
+};
+
+live_memory *live_memory_open(int thread, const char *permissions)
 {
-    GArray *ranges = g_array_new(false, false, sizeof(struct range));
-    g_autofree char *text = read_proc(thread, thread, "maps");
-    for (char *line = text; *line; line += *line == '\n') {
-        char *rest;
-        uint64_t start = strtoull(line, &rest, 16);
-        uint64_t end = strtoull(rest + (*rest == '-'), &rest, 16);
-        struct range *last =
-            ranges->len ? &g_array_index(ranges, struct range, ranges->len - 1) : NULL;
-        struct range range = {start, end - start};
-        if (*rest && g_str_has_prefix(rest + 1, permissions)) {
-            if (last && last->start + last->size == start)
-                last->size += range.size;
-            else
-                g_array_append_val(ranges, range);
-        }
-        line = strchrnul(rest, '\n');
-    }
-    return ranges;
+    g_autofree char *path = g_strdup_printf("/proc/%d/maps", thread);
+    live_memory *memory = g_new(live_memory, 1);
+    *memory = (live_memory){fopen(path, "re"), permissions,
+                            g_array_new(false, false, sizeof(struct range)), 0};
+    return memory;
 }
 
-bool ranges_cover(const GArray *ranges, struct range range)
+void live_memory_close(live_memory *memory)
 {
-    size_t count = count_up_to(ranges->data, ranges->len, sizeof range, range.start);
-    const struct range *around = count ? &g_array_index(ranges, struct range, count - 1) : NULL;
+    if (memory->list)
+        fclose(memory->list);
+    g_array_unref(memory->ranges);
+    g_free(memory);
+}
+
+static void add_area(live_memory *memory, const char *line)
+{
+    char *rest;
+    struct range area = {strtoull(line, &rest, 16), 0};
+    memory->read_to = strtoull(rest + (*rest == '-'), &rest, 16);
+    area.size = memory->read_to - area.start;
+    if (!*rest || !g_str_has_prefix(rest + 1, memory->permissions))
+        return;
+    GArray *ranges = memory->ranges;
+    struct range *last = ranges->len ? &g_array_index(ranges, struct range, ranges->len - 1) : NULL;
+    if (last && last->start + last->size == area.start)
+        last->size += area.size;
+    else
+        g_array_append_val(ranges, area);
+}
+
+bool live_memory_covers(live_memory *memory, struct range range)
+{
+    g_autofree char *line = NULL;
+    size_t room = 0;
+    while (memory->list && memory->read_to < range.start + range.size &&
+           getline(&line, &room, memory->list) > 0)
+        add_area(memory, line);
+    size_t count =
+        count_up_to(memory->ranges->data, memory->ranges->len, sizeof range, range.start);
+    const struct range *around =
+        count ? &g_array_index(memory->ranges, struct range, count - 1) : NULL;
     return around && range.start + range.size <= around->start + around->size;
 }
 

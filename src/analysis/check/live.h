@@ -7,9 +7,12 @@
 
 bool live_read(int thread, uint64_t address, void *to, size_t size);
 
-/* Of struct range, by address: its memory with these permissions, as /proc shows them. Free it. */
-GArray *live_memory(int thread, const char *permissions);
-bool ranges_cover(const GArray *ranges, struct range range);
+/* Its memory with these permissions, as /proc shows them. */
+typedef struct live_memory live_memory;
+live_memory *live_memory_open(int thread, const char *permissions);
+bool live_memory_covers(live_memory *memory, struct range range);
+void live_memory_close(live_memory *memory);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(live_memory, live_memory_close)
 
 struct live_thread {
     int id;

@@ -1,15 +1,9 @@
 #include "analysis/check/modules.h"
 
+#include "analysis/text.h"
 #include "binary/names.h"
 
 #include <string.h>
-
-static bool has_any_prefix(const char *text, const char *const *prefixes)
-{
-    while (*prefixes && !g_str_has_prefix(text, *prefixes))
-        prefixes++;
-    return *prefixes;
-}
 
 const char *mapping_name(const struct mapping *mapping)
 {
@@ -24,10 +18,7 @@ const char *scene_program(const struct scene *scene)
 
 bool mapping_is_system(const struct mapping *mapping)
 {
-    static const char *const names[] = {
-        "libc.so",      "libm.so",       "libstdc++.so", "libgcc_s.so",  "libc++.so",
-        "libc++abi.so", "libpthread.so", "libdl.so",     "libunwind.so", NULL};
-    return mapping->flags & MODULE_LOADER || has_any_prefix(mapping_name(mapping), names);
+    return mapping->flags & MODULE_LOADER || mapping->model->is_system;
 }
 
 bool variable_is_system(const struct variable *variable)
@@ -64,15 +55,24 @@ bool mapping_has_sanitizer(const struct mapping *mapping)
                : has_any_prefix(mapping_name(mapping), runtimes);
 }
 
-static bool answers_to(const struct mapping *mapping, const char *name)
+/* From each name that a loaded library answers to. */
+static GHashTable *libraries_by_name(const struct scene *scene)
 {
-    const struct binary *binary = mapping_binary(mapping);
-    return strcmp(mapping_name(mapping), base_name(name)) == 0 ||
-           (binary && g_strcmp0(image_dynamic_string(binary->image, DT_SONAME), name) == 0);
+    g_autoptr(GPtrArray) mappings =
+        process_mappings(scene->process, scene->checker->history->cursor);
+    GHashTable *by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < mappings->len; i++) {
+        struct mapping *mapping = mappings->pdata[i];
+        const struct binary *binary = mapping_binary(mapping);
+        const char *soname = binary ? image_dynamic_string(binary->image, DT_SONAME) : NULL;
+        g_hash_table_insert(by_name, (char *)mapping_name(mapping), mapping);
+        if (soname)
+            g_hash_table_insert(by_name, (char *)base_name(soname), mapping);
+    }
+    return by_name;
 }
 
-/* `others` are those not yet visited. */
-static bool reaches(struct mapping *user, const struct mapping *needed, GPtrArray *others)
+static void add_dependencies(const struct mapping *user, GHashTable *by_name, GHashTable *found)
 {
     const struct binary *binary = mapping_binary(user);
     for (unsigned i = 0; binary && i < binary->image->dynamic->len; i++) {
@@ -82,22 +82,26 @@ static bool reaches(struct mapping *user, const struct mapping *needed, GPtrArra
                 ? image_string(binary->image,
                                image_dynamic(binary->image, DT_STRTAB) + entry.d_un.d_val)
                 : NULL;
-        for (unsigned j = 0; name && j < others->len; j++) {
-            if (!answers_to(others->pdata[j], name))
-                continue;
-            struct mapping *next = g_ptr_array_steal_index(others, j);
-            if (next == needed || reaches(next, needed, others))
-                return true;
-            break;
-        }
+        struct mapping *needed = name ? g_hash_table_lookup(by_name, base_name(name)) : NULL;
+        if (needed && g_hash_table_add(found, needed))
+            add_dependencies(needed, by_name, found);
     }
-    return false;
 }
 
-bool mapping_depends_on(struct scene *scene, struct mapping *user, const struct mapping *needed)
+bool mapping_depends_on(struct scene *scene, const struct mapping *user,
+                        const struct mapping *needed)
 {
-    g_autoptr(GPtrArray) others = process_mappings(scene->process, scene->checker->history->cursor);
-    return user->flags & MODULE_EXECUTABLE || reaches(user, needed, others);
+    if (user->flags & MODULE_EXECUTABLE)
+        return true;
+    /* A module's initializers run together, and so its questions come together. */
+    struct checker *checker = scene->checker;
+    if (checker->dependent != user) {
+        g_autoptr(GHashTable) by_name = libraries_by_name(scene);
+        g_hash_table_remove_all(checker->dependencies);
+        add_dependencies(user, by_name, checker->dependencies);
+        checker->dependent = user;
+    }
+    return g_hash_table_contains(checker->dependencies, needed);
 }
 
 int routine_priority(const struct routine *routine)

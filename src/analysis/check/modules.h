@@ -19,7 +19,8 @@ struct binary *mapping_binary(const struct mapping *mapping);
 bool mapping_has_sanitizer(const struct mapping *mapping);
 
 /* Whether the loader must initialize `needed` before `user`. */
-bool mapping_depends_on(struct scene *scene, struct mapping *user, const struct mapping *needed);
+bool mapping_depends_on(struct scene *scene, const struct mapping *user,
+                        const struct mapping *needed);
 
 /* Lower ones run first. `routine` may be NULL. */
 int routine_priority(const struct routine *routine);

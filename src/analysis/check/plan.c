@@ -8,7 +8,7 @@ struct planner {
     struct scene *scene;
     int thread;
     uint64_t batch;
-    GArray *writable;
+    live_memory *writable;
     GPtrArray *objects; /* the new ones */
 };
 
@@ -29,7 +29,7 @@ static struct object *add_object(struct planner *planner, struct mapping *mappin
     }
     struct mapping *home = scene_mapping_at(scene, subject.range.start);
     if (scene_batch_of(scene, home) != planner->batch ||
-        !ranges_cover(planner->writable, subject.range))
+        !live_memory_covers(planner->writable, subject.range))
         return NULL;
     struct object *object = g_new(struct object, 1);
     *object = (struct object){.subject = subject};
@@ -130,7 +130,7 @@ GArray *startup_plan(struct scene *scene, const struct record *request)
     if (scene->sanitized)
         return NULL;
 
-    g_autoptr(GArray) writable = live_memory((int)request->thread, "rw-p");
+    g_autoptr(live_memory) writable = live_memory_open((int)request->thread, "rw-p");
     g_autoptr(GPtrArray) objects = g_ptr_array_new();
     struct planner planner = {scene, (int)request->thread, scene_place(scene, request), writable,
                               objects};

@@ -28,11 +28,12 @@ struct mention {
     bool is_call;
 };
 
-static void add_operand(GArray *mentions, const struct mapping *mapping,
+static void add_operand(GArray *mentions, const struct binary *binary,
                         const struct operand *operand)
 {
-    const struct relocations *relocations = &mapping->model->binary->relocations;
-    if (!operand->relative && (mapping->bias || operand->kind < OPERAND_IMMEDIATE))
+    const struct relocations *relocations = &binary->relocations;
+    if (!operand->relative &&
+        (binary->image->header.e_type != ET_EXEC || operand->kind < OPERAND_IMMEDIATE))
         return;
     const struct slot *slot = relocations_slot(relocations, operand->value);
     struct mention mention = {.address = slot ? slot->value : operand->value,
@@ -42,16 +43,16 @@ static void add_operand(GArray *mentions, const struct mapping *mapping,
 }
 
 /* Of struct mention, for the instructions that start in `code`. */
-static GArray *mentions_in(const struct mapping *mapping, struct range code)
+static GArray *mentions_in(const struct binary *binary, struct range code)
 {
     GArray *mentions = g_array_new(false, false, sizeof(struct mention));
     struct instruction instruction;
     for (uint64_t at = code.start;
-         range_contains(code, at) && x86_decode(mapping->model->binary->image, at, &instruction);
+         range_contains(code, at) && x86_decode(binary->image, at, &instruction);
          at += instruction.length) {
         if (instruction.operation < OP_CALL) {
-            add_operand(mentions, mapping, &instruction.source);
-            add_operand(mentions, mapping, &instruction.target);
+            add_operand(mentions, binary, &instruction.source);
+            add_operand(mentions, binary, &instruction.target);
         } else if (is_direct(&instruction) && !range_contains(code, instruction.target.value)) {
             struct mention call = {.address = instruction.target.value, .is_call = true};
             g_array_append_val(mentions, call);
@@ -60,21 +61,10 @@ static GArray *mentions_in(const struct mapping *mapping, struct range code)
     return mentions;
 }
 
-static void *new_mention_cache(G_GNUC_UNUSED struct model *model)
-{
-    return g_hash_table_new(NULL, NULL);
-}
-
 /* One initializer may be searched for each of thousands of variables. */
-static const GArray *function_mentions(const struct mapping *mapping, struct range function)
+static void *list_mentions(struct model *model, uint64_t function)
 {
-    GHashTable *cache = model_fact(mapping->model, new_mention_cache);
-    GArray *mentions = g_hash_table_lookup(cache, GSIZE_TO_POINTER(function.start));
-    if (!mentions) {
-        mentions = mentions_in(mapping, function);
-        g_hash_table_insert(cache, GSIZE_TO_POINTER(function.start), mentions);
-    }
-    return mentions;
+    return mentions_in(model->binary, code_function_at(&model->binary->code, function));
 }
 
 static bool is_of_subject(const struct search *search, const struct mapping *mapping,
@@ -141,7 +131,8 @@ static bool function_names(struct search *search, const struct mapping *mapping,
         return false;
     g_hash_table_insert(search->visited, key, GUINT_TO_POINTER(depth + 1));
 
-    return any_names(search, mapping, function_mentions(mapping, function), depth);
+    return any_names(search, mapping, model_fact_at(mapping->model, function.start, list_mentions),
+                     depth);
 }
 
 /* A relocation's addend is a word of the file, just as a finished pointer is. */
@@ -187,7 +178,8 @@ bool is_reached_by_name(struct scene *scene, const struct object *object, const 
     g_autoptr(GArray) addresses = stack_unwind(scene, snapshot_of(scene, access));
     const struct mapping *mapping = scene_mapping_at(scene, access->b);
     if (mapping_binary(mapping)) {
-        g_autoptr(GArray) own = mentions_in(mapping, (struct range){access->b - mapping->bias, 1});
+        g_autoptr(GArray) own =
+            mentions_in(mapping->model->binary, (struct range){access->b - mapping->bias, 1});
         if (any_names(&search, mapping, own, 0))
             return true;
     }

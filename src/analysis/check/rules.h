@@ -16,8 +16,9 @@ void startup_report_double(struct scene *scene, const struct subject *subject, c
                            struct mapping *first, struct mapping *second);
 void startup_routine_begins(struct scene *scene, const struct record *record);
 void startup_access(struct scene *scene, const struct record *record);
-/* Judges the objects of the module that `unload` names, or all of them. */
-void startup_settle(struct scene *scene, const struct record *unload);
+/* Judge the objects of one module, or all that are left. */
+void startup_unloaded(struct scene *scene, const struct mapping *mapping);
+void startup_settle(struct scene *scene);
 
 /* ---- order.c: order-dependent ---- */
 

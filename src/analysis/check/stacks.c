@@ -6,14 +6,16 @@
 #include <elfutils/libdwfl.h>
 #include <string.h>
 
-enum { MAX_FRAMES = 64 };
+/* libdwfl keeps a descriptor open for each module. */
+enum { MAX_FRAMES = 64, MAX_MODULES = 64 };
 
+/* Is told of a module only when a stack runs through it, since a process may have thousands. */
 struct unwinder {
     Dwfl *dwfl;
-    GPtrArray *mappings; /* that it was made for */
+    const struct scene *scene;
+    GPtrArray *mappings; /* that it has been told of */
     struct snapshot snapshot;
     GArray *addresses;
-    struct range agent;
 };
 
 struct snapshot snapshot_in(const void *data, size_t size, uint64_t place)
@@ -72,51 +74,70 @@ void unwinder_free(struct unwinder *unwinder)
     g_free(unwinder);
 }
 
-static struct unwinder *unwinder_new(const struct scene *scene, GPtrArray *mappings)
+static struct unwinder *unwinder_new(const struct scene *scene)
 {
     static const Dwfl_Callbacks files = {.find_debuginfo = find_no_debug_file};
     static const Dwfl_Thread_Callbacks threads = {.next_thread = next_thread,
                                                   .memory_read = read_word,
                                                   .set_initial_registers = set_registers};
     struct unwinder *unwinder = g_new(struct unwinder, 1);
-    *unwinder =
-        (struct unwinder){dwfl_begin(&files), g_ptr_array_ref(mappings), .agent = scene->agent};
-    for (unsigned i = 0; i < mappings->len; i++) {
-        const struct mapping *mapping = mappings->pdata[i];
-        dwfl_report_elf(unwinder->dwfl, mapping->model->path, mapping->model->path, -1,
-                        mapping->bias, true);
-    }
-    if (scene->agent.start)
-        dwfl_report_elf(unwinder->dwfl, "agent", scene->checker->agent_path, -1, scene->agent.start,
-                        true);
+    *unwinder = (struct unwinder){dwfl_begin(&files), scene, .mappings = g_ptr_array_new()};
+    /* It also tells libdwfl the CPU, and so is needed even where its place is unknown. */
+    const uint64_t nowhere = UINT64_C(1) << 62;
+    dwfl_report_elf(unwinder->dwfl, "agent", scene->checker->agent_path, -1,
+                    scene->agent.start ? scene->agent.start : nowhere, true);
     dwfl_report_end(unwinder->dwfl, NULL, NULL);
     dwfl_attach_state(unwinder->dwfl, NULL, 1, &threads, unwinder);
     return unwinder;
+}
+
+static bool unwinder_suits(const struct unwinder *unwinder, const struct scene *scene,
+                           uint64_t place)
+{
+    bool suits = unwinder && unwinder->scene == scene && unwinder->mappings->len <= MAX_MODULES;
+    for (unsigned i = 0; suits && i < unwinder->mappings->len; i++)
+        suits = mapping_was_loaded(unwinder->mappings->pdata[i], place);
+    return suits;
+}
+
+static void tell_of_module_at(struct unwinder *unwinder, uint64_t address)
+{
+    for (unsigned i = 0; i < unwinder->mappings->len; i++)
+        if (mapping_contains(unwinder->mappings->pdata[i], address))
+            return;
+    struct mapping *mapping =
+        process_mapping_at(unwinder->scene->process, address, unwinder->snapshot.place);
+    if (!mapping)
+        return;
+    g_ptr_array_add(unwinder->mappings, mapping);
+    dwfl_report_begin_add(unwinder->dwfl);
+    dwfl_report_elf(unwinder->dwfl, mapping->model->path, mapping->model->path, -1, mapping->bias,
+                    true);
+    dwfl_report_end(unwinder->dwfl, NULL, NULL);
 }
 
 static int add_address(Dwfl_Frame *frame, void *context)
 {
     struct unwinder *unwinder = context;
     Dwarf_Addr address;
-    bool is_exact;
-    if (!dwfl_frame_pc(frame, &address, &is_exact))
+    if (!dwfl_frame_pc(frame, &address, NULL))
         return DWARF_CB_ABORT;
+    /* To say whether the address is exact, libdwfl already unwinds this frame. */
+    tell_of_module_at(unwinder, address);
+    bool is_exact = true;
+    dwfl_frame_pc(frame, &address, &is_exact);
     uint64_t inside = address - !is_exact;
-    if (!range_contains(unwinder->agent, inside))
+    if (!range_contains(unwinder->scene->agent, inside))
         g_array_append_val(unwinder->addresses, inside);
     return unwinder->addresses->len < MAX_FRAMES ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
 
 GArray *stack_unwind(struct scene *scene, struct snapshot snapshot)
 {
-    /* Each holds a descriptor for every module, so only the latest process keeps its own. */
-    struct checker *checker = scene->checker;
-    g_autoptr(GPtrArray) mappings = process_mappings(scene->process, snapshot.place);
-    struct unwinder *unwinder = checker->unwinder;
-    if (!unwinder || unwinder->mappings->len != mappings->len ||
-        memcmp(unwinder->mappings->pdata, mappings->pdata, mappings->len * sizeof(void *)) != 0) {
+    struct unwinder *unwinder = scene->checker->unwinder;
+    if (!unwinder_suits(unwinder, scene, snapshot.place)) {
         unwinder_free(unwinder);
-        unwinder = checker->unwinder = unwinder_new(scene, mappings);
+        unwinder = scene->checker->unwinder = unwinder_new(scene);
     }
     unwinder->snapshot = snapshot;
     unwinder->addresses = g_array_new(false, false, sizeof(uint64_t));

@@ -16,11 +16,9 @@
 
 void startup_expect(struct scene *scene, struct object *object, const struct subject *definition)
 {
-    void *initializer = GSIZE_TO_POINTER(subject_initializer(definition));
-    GPtrArray *objects = g_hash_table_lookup(scene->initializers, initializer);
-    if (!objects)
-        g_hash_table_insert(scene->initializers, initializer, objects = g_ptr_array_new());
-    g_ptr_array_add(objects, GSIZE_TO_POINTER(object->subject.range.start));
+    void *address = GSIZE_TO_POINTER(object->subject.range.start);
+    lists_add(scene->initializers, GSIZE_TO_POINTER(subject_initializer(definition)), address);
+    lists_add(scene->definitions, definition->mapping, address);
 }
 
 void startup_report_double(struct scene *scene, const struct subject *subject, const char *verb,
@@ -63,11 +61,8 @@ static void begin_building(struct scene *scene, struct object *object, struct sp
 void startup_routine_begins(struct scene *scene, const struct record *record)
 {
     struct span *span = spans_innermost(scene->process, record->thread);
-    const GPtrArray *objects =
-        record->detail == ROUTINE_INITIALIZER
-            ? g_hash_table_lookup(scene->initializers, GSIZE_TO_POINTER(record->a))
-            : NULL;
-    for (unsigned i = 0; objects && i < objects->len; i++) {
+    const GPtrArray *objects = lists_get(scene->initializers, GSIZE_TO_POINTER(record->a));
+    for (unsigned i = 0; record->detail == ROUTINE_INITIALIZER && i < objects->len; i++) {
         struct object *object = g_tree_lookup(scene->objects, objects->pdata[i]);
         if (object)
             begin_building(scene, object, span);
@@ -77,13 +72,22 @@ void startup_routine_begins(struct scene *scene, const struct record *record)
 
 /* ---- Accesses ---- */
 
-static bool is_defined_before(const struct variable *one, const struct variable *other)
+/* From each variable that the initializer constructs, to its turn, counted from 1. */
+static void *number_constructions(struct model *model, uint64_t initializer)
 {
-    const GPtrArray *order = other->initializer->constructs;
-    unsigned first;
-    unsigned second;
-    return g_ptr_array_find((GPtrArray *)order, one, &first) &&
-           g_ptr_array_find((GPtrArray *)order, other, &second) && first < second;
+    const GPtrArray *order = model_routine_at(model, initializer)->constructs;
+    GHashTable *turns = g_hash_table_new(NULL, NULL);
+    for (unsigned i = order->len; i > 0; i--)
+        g_hash_table_insert(turns, order->pdata[i - 1], GUINT_TO_POINTER(i));
+    return turns;
+}
+
+static bool is_defined_before(struct model *model, const struct variable *one,
+                              const struct variable *other)
+{
+    GHashTable *turns = model_fact_at(model, other->initializer->address, number_constructions);
+    unsigned turn = GPOINTER_TO_UINT(g_hash_table_lookup(turns, one));
+    return turn > 0 && turn < GPOINTER_TO_UINT(g_hash_table_lookup(turns, other));
 }
 
 /* For the first access that the variable's own initializer makes. */
@@ -106,7 +110,7 @@ static bool comes_too_soon(struct scene *scene, const struct object *object,
         return !writes && body.address < variable->site &&
                calls_between(model->binary, body.address, variable->site);
     if (owner && owner != variable)
-        return is_defined_before(owner, variable);
+        return is_defined_before(model, owner, variable);
     /* As in `int limit = compute();`, where compute reads limit. */
     struct instruction site;
     return !writes && !body.innermost && body.address < variable->site &&
@@ -184,21 +188,31 @@ static void report(struct scene *scene, const struct object *object)
     order_note_dependency(scene, object, user, true);
 }
 
-void startup_settle(struct scene *scene, const struct record *unload)
+static void judge(struct scene *scene, const struct object *object)
 {
-    g_autoptr(GPtrArray) gone = g_ptr_array_new();
-    for (GTreeNode *node = g_tree_node_first(scene->objects); node; node = g_tree_node_next(node)) {
-        struct object *object = g_tree_node_value(node);
-        if (unload && object->twin.mapping && object->twin.mapping->unloaded_at != NEVER)
+    bool finished = object->builder && object->builder->outcome == OUTCOME_DONE;
+    if (object->early.record && (object->written || !finished) &&
+        object_is_surely_initialized(object))
+        report(scene, object);
+}
+
+void startup_unloaded(struct scene *scene, const struct mapping *mapping)
+{
+    const GPtrArray *addresses = lists_get(scene->definitions, mapping);
+    for (unsigned i = 0; i < addresses->len; i++) {
+        struct object *object = g_tree_lookup(scene->objects, addresses->pdata[i]);
+        if (object && object->subject.mapping == mapping) {
+            judge(scene, object);
+            g_tree_remove(scene->objects, addresses->pdata[i]);
+        } else if (object && object->twin.mapping == mapping) {
             object->twin = (struct subject){0};
-        if (unload && object->subject.mapping->unloaded_at == NEVER)
-            continue;
-        bool finished = object->builder && object->builder->outcome == OUTCOME_DONE;
-        if (object->early.record && (object->written || !finished) &&
-            object_is_surely_initialized(object))
-            report(scene, object);
-        g_ptr_array_add(gone, g_tree_node_key(node));
+        }
     }
-    for (unsigned i = 0; unload && i < gone->len; i++)
-        g_tree_remove(scene->objects, gone->pdata[i]);
+    g_hash_table_remove(scene->definitions, mapping);
+}
+
+void startup_settle(struct scene *scene)
+{
+    for (GTreeNode *node = g_tree_node_first(scene->objects); node; node = g_tree_node_next(node))
+        judge(scene, g_tree_node_value(node));
 }

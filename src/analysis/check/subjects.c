@@ -46,7 +46,7 @@ struct subject subject_at(struct scene *scene, uint64_t address, uint64_t place)
         subject.variable = extent ? extent->variable : NULL;
     }
     g_autoptr(GPtrArray) mappings = copy ? process_mappings(scene->process, place) : NULL;
-    for (unsigned i = 0; mappings && !subject.variable && i < mappings->len; i++)
+    for (unsigned i = mappings ? mappings->len : 0; !subject.variable && i-- > 0;)
         if ((subject.variable = variable_by_symbol(mappings->pdata[i], copy->name)))
             subject.mapping = mappings->pdata[i];
     return subject;

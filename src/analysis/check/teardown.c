@@ -35,7 +35,9 @@ void teardown_registered(struct scene *scene, const struct record *record)
     struct registration *registration = registrations->pdata[registrations->len - 1];
     if (record->detail != ROUTINE_EXIT_HANDLER)
         return;
-    g_ptr_array_add(scene->pending, registration);
+    uint64_t module = record_registered(record)->module;
+    if (module)
+        lists_add(scene->handlers, scene_mapping_at(scene, module), registration);
 
     /* A singleton may be rebuilt in place, and then registers its destruction anew. */
     struct doomed *revived = scene->last_rebuilt;
@@ -58,12 +60,12 @@ struct teardown_planner {
     struct scene *scene;
     int thread;
     const struct mapping *closing; /* NULL at exit */
-    GArray *writable, *plan;
+    live_memory *writable;
+    GArray *plan;
     GHashTable *planned; /* addresses */
 };
 
-/* Returns whether a later plan may need it. */
-static bool plan_registration(struct teardown_planner *planner,
+static void plan_registration(struct teardown_planner *planner,
                               const struct registration *registration)
 {
     struct scene *scene = planner->scene;
@@ -72,10 +74,9 @@ static bool plan_registration(struct teardown_planner *planner,
     struct mapping *owner =
         process_mapping_at(registration->process, module, scene_place(scene, record));
     if (record->detail != ROUTINE_EXIT_HANDLER || !owner ||
-        owner != scene_mapping_at(scene, module) || mapping_is_system(owner))
-        return false;
-    if ((planner->closing && owner != planner->closing) || handler_is_empty(scene, record))
-        return true;
+        owner != scene_mapping_at(scene, module) || mapping_is_system(owner) ||
+        handler_is_empty(scene, record))
+        return;
     struct subject subject = handler_subject(scene, registration);
     /* A stub is given no address, so the loader may have bound its array elsewhere. */
     if (subject.variable && !record->b)
@@ -83,9 +84,9 @@ static bool plan_registration(struct teardown_planner *planner,
             bound_range(planner->thread, subject.mapping, subject.variable->range).start;
     if (!subject.mapping || subject.range.size == 0 ||
         (subject.variable && variable_is_system(subject.variable)) ||
-        !ranges_cover(planner->writable, subject.range) ||
+        !live_memory_covers(planner->writable, subject.range) ||
         !g_hash_table_add(planner->planned, GSIZE_TO_POINTER(subject.range.start)))
-        return true;
+        return;
 
     /* The first to be registered is the last to run. */
     record_registered(record)->destroys = subject.range.start;
@@ -96,39 +97,29 @@ static bool plan_registration(struct teardown_planner *planner,
     g_tree_insert(scene->doomed, GSIZE_TO_POINTER(subject.range.start), doomed);
     struct planned planned = {subject.range.start, subject.range.size, 0, 0};
     g_array_append_val(planner->plan, planned);
-    return true;
 }
 
-static void plan_inherited(struct teardown_planner *planner, const struct process *child,
-                           uint64_t until)
+/* In the order of registration, which begins with what the process inherited. */
+static void plan_process(struct teardown_planner *planner, struct process *process, uint64_t until)
 {
-    const struct process *parent = child->parent;
-    if (!parent)
-        return;
-    until = MIN(until, child->forked_at);
-    plan_inherited(planner, parent, until);
-    for (unsigned i = 0; i < parent->registrations->len; i++) {
-        const struct registration *registration = parent->registrations->pdata[i];
+    if (process->parent)
+        plan_process(planner, process->parent, MIN(until, process->forked_at));
+    const GPtrArray *registrations =
+        planner->closing
+            ? lists_get(checker_scene(planner->scene->checker, process)->handlers, planner->closing)
+            : process->registrations;
+    for (unsigned i = 0; i < registrations->len; i++) {
+        const struct registration *registration = registrations->pdata[i];
         if (scene_place(planner->scene, registration->record) <= until)
             plan_registration(planner, registration);
     }
-}
-
-/* Drops those of unloaded modules, so that a program which loads plugins in a loop stays linear. */
-static void plan_own(struct teardown_planner *planner, GPtrArray *pending)
-{
-    unsigned kept = 0;
-    for (unsigned i = 0; i < pending->len; i++)
-        if (plan_registration(planner, pending->pdata[i]))
-            pending->pdata[kept++] = pending->pdata[i];
-    g_ptr_array_set_size(pending, (int)kept);
 }
 
 GArray *teardown_plan(struct scene *scene, const struct record *request)
 {
     if (scene->sanitized)
         return NULL;
-    g_autoptr(GArray) writable = live_memory((int)request->thread, "rw-p");
+    g_autoptr(live_memory) writable = live_memory_open((int)request->thread, "rw-p");
     g_autoptr(GHashTable) planned = g_hash_table_new(NULL, NULL);
     struct teardown_planner planner = {
         scene,
@@ -137,10 +128,8 @@ GArray *teardown_plan(struct scene *scene, const struct record *request)
         writable,
         g_array_new(false, false, sizeof(struct planned)),
         planned};
-    if (planner.closing || request->a == ALL_MODULES) {
-        plan_inherited(&planner, scene->process, NEVER);
-        plan_own(&planner, scene->pending);
-    }
+    if (planner.closing || request->a == ALL_MODULES)
+        plan_process(&planner, scene->process, NEVER);
     g_array_sort(planner.plan, compare_addresses);
     return planner.plan;
 }

@@ -311,17 +311,12 @@ const char *process_executable(const struct process *process)
     return first ? first->model->path : "";
 }
 
-static bool was_mapped(const struct mapping *mapping, uint64_t place)
-{
-    return mapping->loaded_at <= place && place < mapping->unloaded_at;
-}
-
 struct mapping *process_mapping_at(const struct process *process, uint64_t address, uint64_t place)
 {
     for (; process; place = MIN(place, process->forked_at), process = process->parent) {
         for (struct mapping *mapping = newest_mapping(process, place); mapping;
              mapping = mapping->older) {
-            if (mapping_contains(mapping, address) && was_mapped(mapping, place))
+            if (mapping_contains(mapping, address) && mapping_was_loaded(mapping, place))
                 return mapping;
         }
     }
@@ -330,13 +325,11 @@ struct mapping *process_mapping_at(const struct process *process, uint64_t addre
 
 GPtrArray *process_mappings(const struct process *process, uint64_t place)
 {
-    GPtrArray *mappings = process->parent
-                              ? process_mappings(process->parent, MIN(place, process->forked_at))
-                              : g_ptr_array_new();
-    int inherited = (int)mappings->len;
-    for (struct mapping *mapping = newest_mapping(process, place); mapping;
-         mapping = mapping->older)
-        if (was_mapped(mapping, place))
-            g_ptr_array_insert(mappings, inherited, mapping);
+    GPtrArray *mappings = g_ptr_array_new();
+    for (; process; place = MIN(place, process->forked_at), process = process->parent)
+        for (struct mapping *mapping = newest_mapping(process, place); mapping;
+             mapping = mapping->older)
+            if (mapping_was_loaded(mapping, place))
+                g_ptr_array_add(mappings, mapping);
     return mappings;
 }

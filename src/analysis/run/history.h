@@ -23,6 +23,11 @@ static inline bool mapping_contains(const struct mapping *mapping, uint64_t addr
     return address >= mapping->bias && address < mapping->end;
 }
 
+static inline bool mapping_was_loaded(const struct mapping *mapping, uint64_t place)
+{
+    return mapping->loaded_at <= place && place < mapping->unloaded_at;
+}
+
 /* What an Onset variable says of itself, even in a stripped program. */
 struct label {
     const char *name; /* NULL for anything else */
@@ -142,7 +147,7 @@ const char *process_executable(const struct process *process);
 
 /* What was mapped around `address` at `place`, or NULL. */
 struct mapping *process_mapping_at(const struct process *process, uint64_t address, uint64_t place);
-/* All that were mapped at `place`, the parent's too. Free the array. */
+/* All that were mapped at `place`, the parent's too, the newest first. Free the array. */
 GPtrArray *process_mappings(const struct process *process, uint64_t place);
 
 #endif

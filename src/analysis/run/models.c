@@ -1,5 +1,7 @@
 #include "analysis/run/models.h"
 
+#include "analysis/text.h"
+#include "binary/names.h"
 #include "progress/progress.h"
 
 #include <sys/stat.h>
@@ -21,6 +23,14 @@ struct models *models_new(const char *const *debug_directories)
     return models;
 }
 
+static bool is_system_library(const char *path)
+{
+    static const char *const names[] = {
+        "libc.so",      "libm.so",       "libstdc++.so", "libgcc_s.so",  "libc++.so",
+        "libc++abi.so", "libpthread.so", "libdl.so",     "libunwind.so", NULL};
+    return has_any_prefix(base_name(path), names);
+}
+
 struct model *models_find(struct models *models, const char *path)
 {
     struct stat status = {0};
@@ -35,7 +45,8 @@ struct model *models_find(struct models *models, const char *path)
     if (!model) {
         g_autoptr(GError) error = NULL;
         model = g_new(struct model, 1);
-        *model = (struct model){g_strdup(path), map_file(path, &error), .owner = models,
+        *model = (struct model){g_strdup(path), map_file(path, &error),
+                                .is_system = is_system_library(path), .owner = models,
                                 .facts = g_hash_table_new(NULL, NULL)};
         model->problem = error ? g_strdup(error->message) : NULL;
         g_mutex_init(&model->reading);
@@ -51,9 +62,11 @@ static struct binary *read_model(struct model *model, enum reading reading)
     g_mutex_lock(&model->reading);
     if (!model->binary && !model->problem) {
         g_autoptr(GError) error = NULL;
+        /* Unpacking the C library's DWARF takes longer than all the rest of a small report. */
         struct binary_options options = {.debug_directories = model->owner->debug_directories,
                                          .file_backed = true,
-                                         .outline = true};
+                                         .outline = true,
+                                         .without_dwarf = model->is_system};
         model->binary = binary_read(model->path, model->contents, &options, &error);
         model->problem = error ? g_strdup(error->message) : NULL;
     }
@@ -97,6 +110,18 @@ void *model_fact(struct model *model, void *(*work_out)(struct model *model))
     void *fact;
     if (!g_hash_table_lookup_extended(model->facts, (void *)work_out, NULL, &fact))
         g_hash_table_insert(model->facts, (void *)work_out, fact = work_out(model));
+    return fact;
+}
+
+void *model_fact_at(struct model *model, uint64_t address,
+                    void *(*work_out)(struct model *model, uint64_t address))
+{
+    GHashTable *facts = g_hash_table_lookup(model->facts, (void *)work_out);
+    if (!facts)
+        g_hash_table_insert(model->facts, (void *)work_out, facts = g_hash_table_new(NULL, NULL));
+    void *fact;
+    if (!g_hash_table_lookup_extended(facts, GSIZE_TO_POINTER(address), NULL, &fact))
+        g_hash_table_insert(facts, GSIZE_TO_POINTER(address), fact = work_out(model, address));
     return fact;
 }
 

@@ -11,6 +11,7 @@ struct model {
     GBytes *contents;      /* NULL if the file could not be opened */
     struct binary *binary; /* see model_binary */
     char *problem;         /* why there is no binary */
+    bool is_system;        /* the C or C++ library, of which only the symbols are read */
     const struct models *owner;
     GMutex reading; /* held while it is read */
     bool was_read_ahead;
@@ -34,6 +35,9 @@ void models_read_ahead(struct models *models, struct model *model, enum reading 
 
 /* What `work_out` returns for the model, which is asked only once. For the main thread. */
 void *model_fact(struct model *model, void *(*work_out)(struct model *model));
+/* The same, once for each address. */
+void *model_fact_at(struct model *model, uint64_t address,
+                    void *(*work_out)(struct model *model, uint64_t address));
 
 /* The initializer or finalizer that begins there, or NULL. The model must have a binary. */
 struct routine *model_routine_at(struct model *model, uint64_t address);

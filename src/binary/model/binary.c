@@ -77,7 +77,7 @@ struct binary *binary_read(const char *path, GBytes *contents, const struct bina
     }
     code_init(&binary->code, binary->image, &binary->symbols, &binary->relocations);
     const struct image *described = has_dwarf(binary->image) ? binary->image : binary->debug_image;
-    if (described && has_dwarf(described))
+    if (described && has_dwarf(described) && !options->without_dwarf)
         binary->debug = debug_info_new(described, &binary->relocations);
     if (!routines_read(binary, error)) {
         binary_free(binary);

@@ -111,6 +111,7 @@ struct binary_options {
     const char *const *debug_directories; /* ends with NULL; if itself NULL, none is searched */
     bool file_backed;                     /* the contents come from map_file */
     bool outline;                         /* read only tables and symbols, and no code */
+    bool without_dwarf;
 };
 
 struct binary *binary_read(const char *path, GBytes *contents, const struct binary_options *options,
