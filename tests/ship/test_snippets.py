@@ -2,7 +2,8 @@
 
 - A block that defines `main` is a program, which must run and succeed. With a first line
   `// onset check: KIND VARIABLE` or `// onset check: clean`, that is what `onset check` must say.
-  Lines `// file: NAME` split it into files, in link order.
+  Lines `// file: NAME` split it into files, in link order. One that goes on `, in a library too` is
+  also built as a shared library and linked. A line `// compile with: FLAGS` adds those.
 - Another C or C++ block must compile after <onset/onset.h>.
 - A CMake block follows a target `app` in a project, which must build and pass its tests.
 - `<!-- context: BEFORE ... AFTER -->` above a block is code around it that readers do not see.
@@ -57,13 +58,17 @@ def verify_fragment(language, code):
 
 
 def verify_program(language, code):
-    first, *rest = re.split(r"^// file: (\S+)\n", code, flags=re.M)
+    first, *rest = re.split(r"^// file: ([^,\n]+).*\n", code, flags=re.M)
     files = dict(zip(rest[::2], rest[1::2])) or {f"main.{language}": first}
     folder = write_files(files)
     sources = [folder / name for name in files if not name.endswith(".h")]
     expectation = re.match(r"// onset check: (.*)", code)
     # Unoptimized, as a reader would first build it.
-    program = build(COMPILERS[language], *FLAGS, "-O0", *sources, *static("onset"))
+    flags = [*FLAGS, "-O0", *" ".join(re.findall(r"^// compile with: (.*)", code, re.M)).split()]
+    libraries = [build(COMPILERS[language], *flags, "-shared", "-fPIC", folder / name)
+                 for name in re.findall(r"^// file: (.*), in a library too", code, re.M)]
+    program = build(COMPILERS[language], *flags, *sources, "-Wl,--no-as-needed", *libraries,
+                    *static("onset"))
     if not expectation:
         check(program, cwd=folder)
         return
