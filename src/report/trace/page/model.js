@@ -9,6 +9,8 @@ events.sort((one, other) => one.start_ns - other.start_ns);
 for (const event of events) {
   event.library = baseName(event.module);
   event.source = describeSource(event, baseName);
+  // The compiler's name for an initializer says less than its file and variables do.
+  event.label = event.variables?.length && event.name.startsWith("_GLOBAL__") ? event.source : event.name;
   event.words = [event.name, describeSource(event), event.module, event.function].join(" ").toLowerCase();
   event.matches = true;
 }

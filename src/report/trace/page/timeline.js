@@ -18,7 +18,7 @@ const timeline = (() => {
     const all = [];
     report.processes.forEach((process, index) => {
       const phases = Object.entries(process.phases).map(([name, times]) => (
-        {...times, name, kind: name, matches: true, isPhase: true}));
+        {...times, label: name, kind: name, matches: true, isPhase: true}));
       all.push({label: baseName(process.executable), slices: phases, heads: true});
       for (const [thread, depths] of threads[index]) {
         depths.forEach((slices, depth) => {
@@ -64,7 +64,7 @@ const timeline = (() => {
       pen.fillStyle = colours[slice.kind];
       pen.fillRect(left, y + 1, size, LANE - 2);
       pen.fillStyle = "#14181d";
-      if (size > 24) write(slice.name, left + 4, y + LANE / 2, size - 8);
+      if (size > 24) write(slice.label, left + 4, y + LANE / 2, size - 8);
       pen.globalAlpha = 1;
       if (slice === chosen || slice.outcome === "running" || slice.outcome === "failed") {
         pen.strokeStyle = slice === chosen ? colours.ink : colours.bad;
@@ -151,7 +151,7 @@ const timeline = (() => {
     const slice = sliceAt(pointer), tip = byId("tip");
     tip.hidden = !slice;
     if (!slice) return;
-    tip.replaceChildren(element("b", {}, slice.name.slice(0, 300)), element("br"),
+    tip.replaceChildren(element("b", {}, slice.label.slice(0, 300)), element("br"),
                         slice.isPhase ? formatTime(slice.duration_ns) : describeCost(slice));
     tip.style.left = `${Math.max(0, Math.min(pointer.clientX + 12, innerWidth - 540))}px`;
     tip.style.top = `${pointer.clientY + 16}px`;
