@@ -10,7 +10,13 @@ bool agent_start(char **arguments, char **environment)
 {
     environment_init(environment);
     const char *path = environment_value(environment, ENVIRONMENT_RECORDING);
-    return path && log_open(path, arguments);
+    bool is_open = path && log_open(path);
+    /* Without a base the loader was run as a command, and has changed the arguments. */
+    if (!environment_claim() && environment_auxiliary(AT_BASE)) {
+        environment_hide();
+        exec_again(arguments, environment);
+    }
+    return is_open && log_begin_image(arguments);
 }
 
 static void make_absolute(char path[PATH_MAX], const char *name)

@@ -6,6 +6,9 @@
 
 typedef void any_function(void);
 
+/* A parameter that only brings the next one into its register. */
+#define FILLER __attribute__((unused)) long
+
 enum { BINDING_SIZE = 24 };
 
 /* Zeroed, writable and executable, within reach of a jump from `near` if that is not 0. */

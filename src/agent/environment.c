@@ -31,14 +31,23 @@ uintptr_t environment_auxiliary(uintptr_t type)
     return 0;
 }
 
+bool environment_claim(void)
+{
+    char *fresh = (char *)environment_value(variables, ENVIRONMENT_FRESH);
+    if (fresh && *fresh == '0')
+        return false;
+    if (fresh && *fresh)
+        *fresh = '0';
+    return true;
+}
+
 static bool is_ours(const char *variable)
 {
     static const char ending[] = "/" AGENT_FILE_NAME;
     if (starts_with(variable, "LD_AUDIT=") && strlen(variable) >= strlen(ending))
         return is_equal(variable + strlen(variable) - strlen(ending), ending);
     return starts_with(variable, ENVIRONMENT_RECORDING) ||
-           starts_with(variable, ENVIRONMENT_PADDING) ||
-           starts_with(variable, ENVIRONMENT_TUNABLES);
+           starts_with(variable, ENVIRONMENT_FRESH) || starts_with(variable, ENVIRONMENT_TUNABLES);
 }
 
 void environment_hide(void)
@@ -50,7 +59,7 @@ void environment_hide(void)
     *kept++ = NULL;
 
     /* Some runtimes look for the auxiliary vector right behind the environment, so the gap becomes
-       entries that they ignore. The padding variable makes it a whole number of them. */
+       entries that they ignore. Four variables make a whole number of them. */
     bool whole = ((char **)auxiliary - kept) % 2 == 0;
     while (kept < (char **)auxiliary)
         *kept++ = whole ? (char *)AT_IGNORE : NULL;

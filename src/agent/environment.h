@@ -13,6 +13,9 @@ const char *environment_value(char *const *environment, const char *prefix);
 /* 0 if it is absent. */
 uintptr_t environment_auxiliary(uintptr_t type);
 
+/* False if the command's variables were made for another program, which has handed them down. */
+bool environment_claim(void);
+
 /* Takes out what the command put in. Children are then followed only through the exec hooks. */
 void environment_hide(void);
 

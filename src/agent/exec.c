@@ -8,8 +8,10 @@
 #include "hooks.h"
 #include "log.h"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <linux/limits.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { ADDED_VARIABLES = 4, VARIABLES_ON_STACK = 1024 };
@@ -138,6 +140,29 @@ static int hook_fexecve(int file, char *const *arguments, char *const *environme
                         FILLER fifth, any_function *original)
 {
     return follow(&(struct exec){file, "", arguments, 0, run_fexecve, original}, environment);
+}
+
+static int run_directly(const struct exec *exec, char *const *environment)
+{
+    return (int)SYSTEM_CALL(execve, exec->path, exec->arguments, environment);
+}
+
+static bool is_same_file(const char *path, const char *other_path)
+{
+    struct stat one = {0}, other = {0};
+    return SYSTEM_CALL(stat, path, &one) == 0 && SYSTEM_CALL(stat, other_path, &other) == 0 &&
+           one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
+
+void exec_again(char *const *arguments, char *const *environment)
+{
+    static const char self[] = "/proc/self/exe";
+    char real[PATH_MAX] = {0};
+    SYSTEM_CALL(readlink, self, real, sizeof real - 1);
+    /* The name that it was given is a script's, if this is the interpreter. */
+    const char *given = (const char *)environment_auxiliary(AT_EXECFN);
+    const char *path = is_same_file(given, self) ? given : is_same_file(real, self) ? real : self;
+    follow(&(struct exec){AT_FDCWD, path, arguments, 0, run_directly, NULL}, environment);
 }
 
 const struct hook exec_hooks[] = {

@@ -71,6 +71,13 @@ static void install_from_file(struct installation *installation, const char *pat
     file_close(&file);
 }
 
+/* Go's runtime does, even where it has a C library beside it. */
+static bool makes_own_system_calls(const struct module *module)
+{
+    enum { GO_BUILD_ID = 4 };
+    return module_note(module, "Go", GO_BUILD_ID);
+}
+
 void hooks_install(struct module *module, const char *path)
 {
     bool is_static = module->flags & MODULE_STATIC;
@@ -91,7 +98,13 @@ void hooks_install(struct module *module, const char *path)
         module->flags |= MODULE_HIDDEN_GUARDS;
     if (has_libc && (!complete || installation.missed[GROUP_EXIT]))
         module->flags |= MODULE_HIDDEN_HANDLERS;
+    if (makes_own_system_calls(module) ||
+        (has_libc && (!complete || installation.missed[GROUP_EXEC])))
+        module->flags |= MODULE_HIDDEN_EXECS;
+
     /* Where execs cannot be hooked, the variables are the only way into its children. */
-    if (complete && !installation.missed[GROUP_EXEC])
+    static bool needs_variables;
+    needs_variables |= module->flags & MODULE_HIDDEN_EXECS;
+    if (has_libc && !needs_variables)
         environment_hide();
 }

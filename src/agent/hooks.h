@@ -11,8 +11,6 @@ struct hook {
     any_function *function;
 };
 
-#define FILLER __attribute__((unused)) long
-
 /* Each ends with a NULL name. */
 extern const struct hook exit_hooks[], exec_hooks[], guard_hooks[], watch_hooks[];
 
@@ -20,6 +18,10 @@ extern const struct hook exit_hooks[], exec_hooks[], guard_hooks[], watch_hooks[
 void hooks_install(struct module *module, const char *path);
 
 bool exit_has_begun(void);
+
+/* Starts this program anew, with variables that the command makes for it. Another program's may
+   leave too little room for its thread-locals. Returns only on failure. */
+void exec_again(char *const *arguments, char *const *environment);
 
 /* Has a copy of libonset in the module report its variables. */
 void guards_observe_onset(const struct module *module);

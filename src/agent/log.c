@@ -159,7 +159,7 @@ static struct recording *map_recording(const char *path)
     return (struct recording *)memory;
 }
 
-bool log_open(const char *path, char *const *arguments)
+bool log_open(const char *path)
 {
     identity = map_memory(PAGE);
     if (!identity || SYSTEM_CALL(madvise, identity, PAGE, MADV_WIPEONFORK) != 0 ||
@@ -167,7 +167,11 @@ bool log_open(const char *path, char *const *arguments)
         return false;
     *identity = (struct identity){new_image_number(), SYSTEM_CALL(getpid), 0};
     can_read_thread_pointer = environment_auxiliary(AT_HWCAP2) & HWCAP2_FSGSBASE;
+    return true;
+}
 
+bool log_begin_image(char *const *arguments)
+{
     /* The kernel lays the arguments out one after another. */
     size_t size = 0;
     for (char *const *next = arguments; *next && size < MAX_ARGUMENT_BYTES; next++)

@@ -7,8 +7,9 @@
 
 extern struct recording *recording;
 
-/* Maps the recording, and begins an image in it. */
-bool log_open(const char *path, char *const *arguments);
+/* These two come first. They fail if there is no recording, or no room in it. */
+bool log_open(const char *path);
+bool log_begin_image(char *const *arguments);
 
 /* False once the command has stopped listening. */
 bool log_is_open(void);

@@ -184,7 +184,7 @@ const void *module_note(const struct module *module, const char *name, uint32_t 
         while (at + sizeof(Elf64_Nhdr) <= end) {
             const Elf64_Nhdr *note = (const Elf64_Nhdr *)at;
             uintptr_t contents = (at + sizeof *note + note->n_namesz + mask) & ~mask;
-            if (note->n_type == type && note->n_namesz == strlen(name) + 1 &&
+            if (note->n_type == type && note->n_namesz > strlen(name) &&
                 is_equal((const char *)(note + 1), name))
                 return (const void *)contents;
             at = (contents + note->n_descsz + mask) & ~mask;

@@ -13,7 +13,7 @@
 
 /* The command adds these to a program's environment, and the agent takes them out again. */
 #define ENVIRONMENT_RECORDING "ONSET_RECORDING="
-#define ENVIRONMENT_PADDING "ONSET_PADDING="
+#define ENVIRONMENT_FRESH "ONSET_FRESH=" /* 1 until an agent has started with these */
 #define ENVIRONMENT_TUNABLES "GLIBC_TUNABLES=onset=1:"
 #define AGENT_FILE_NAME "onset-agent.so"
 
@@ -71,6 +71,7 @@ enum module_flag {
     MODULE_LOADER = 4,
     MODULE_HIDDEN_GUARDS = 8,    /* it may call guards of its own, which could not be hooked */
     MODULE_HIDDEN_HANDLERS = 16, /* it holds a C library that could not be hooked */
+    MODULE_HIDDEN_EXECS = 32,    /* it may start programs in a way that could not be hooked */
 };
 
 struct record {

@@ -29,10 +29,9 @@ static bool executable_awaits_relocation;
 
 static void hook_relocated_executable(void);
 
-static void run_table(long argc, long argv, long environment, long fourth, long fifth,
+static void run_table(long argc, long argv, long environment, FILLER fourth, FILLER fifth,
                       const struct table *table)
 {
-    (void)fourth, (void)fifth;
     struct module *module = table->module;
     enum table_kind kind = (enum table_kind)(table - module->tables);
     bool backwards = kind >= TABLE_FINI_ARRAY;
@@ -99,17 +98,15 @@ static void run_function(enum table_kind kind, long argc, long argv, long enviro
     routine_finish(running);
 }
 
-static void hook_init(long argc, long argv, long environment, long fourth, long fifth,
+static void hook_init(long argc, long argv, long environment, FILLER fourth, FILLER fifth,
                       routine_function *original)
 {
-    (void)fourth, (void)fifth;
     run_function(TABLE_INIT, argc, argv, environment, original);
 }
 
-static void hook_fini(long argc, long argv, long environment, long fourth, long fifth,
+static void hook_fini(long argc, long argv, long environment, FILLER fourth, FILLER fifth,
                       routine_function *original)
 {
-    (void)fourth, (void)fifth;
     run_function(TABLE_FINI, argc, argv, environment, original);
 }
 

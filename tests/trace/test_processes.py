@@ -60,6 +60,35 @@ class Children(Case):
                 self.assertEqual(len(trace.all("initializer", "in_child")), 5)
                 self.assertEqual(trace.programs().count("program"), 1)
 
+    def test_children_of_an_exec_that_cannot_be_hooked(self):
+        library = self.library("""
+            __thread char room[100000] __attribute__((tls_model("initial-exec")));
+            char *use() { return room; }""", "libroomy.so")
+        self.program("""
+            #include <sys/auxv.h>
+            char *use();
+            Slow in_child(0, 0);
+            int main(int, char **words) {
+                printf("%s %s %d", words[1], (char *)getauxval(AT_EXECFN), getenv("LD_AUDIT") != nullptr);
+                return *use();
+            }""", f"-Wl,--no-as-needed {library}", output="child")
+        (self.folder / "link").symlink_to("child")
+        self.write("script", "#!/bin/sh\nexec ./link \"$0\"\n").chmod(0o755)
+        source = """
+            #include <sys/syscall.h>
+            asm(".pushsection .note.go.buildid, \\"a\\", @note; .balign 4; .long 4, 4, 4;"
+                ".ascii \\"Go\\\\0\\\\0none\\"; .popsection");
+            int main(int, char **words) { syscall(SYS_execve, words[1], words + 1, environ); }"""
+        for flags in ("-static -s", ""):
+            parent = self.program(source, flags, output="parent")
+            for command, output in ((["./link", "word"], "word ./link 0"), (["./script"], "./script ./link 0")):
+                with self.subTest(flags=flags, command=command):
+                    trace = self.trace(parent, *command)
+                    self.assertEqual((trace.status, trace.stdout), (0, output))
+                    self.assertEqual(trace.programs().count("child"), 1)
+                    self.assertTrue(trace.one("initializer", "in_child"))
+                    self.assertIn("parent can start programs unseen", trace.text)
+
     def test_a_fork_has_its_own_events(self):
         trace = self.trace(self.program("""
             Slow both(0, 0);
@@ -159,6 +188,9 @@ class Obstacles(Case):
             "-nostdlib -pie", "gcc")
         self.assertEqual(self.trace(program).status, 7)
         self.assertEqual(self.trace("sh", "-c", f"{program}; echo $?").stdout, "7\n")
+        parent = self.program("int main(int, char **words) { execv(words[1], words + 1); }",
+                              "-static -s", output="parent")
+        self.assertEqual(self.trace(parent, program).status, 7)
 
     def test_static_with_musl(self):
         trace = self.trace(self.program("""

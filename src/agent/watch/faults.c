@@ -53,9 +53,9 @@ static bool end_step(ucontext_t *context)
 
 bool faults_on_trap(ucontext_t *context)
 {
-    spin_lock(&pages_lock);
+    pages_lock();
     bool ours = end_step(context);
-    spin_unlock(&pages_lock);
+    pages_unlock();
     return ours;
 }
 
@@ -150,13 +150,13 @@ static bool handle(ucontext_t *context, uintptr_t address)
 
 bool faults_on_fault(const siginfo_t *cause, ucontext_t *context)
 {
-    spin_lock(&pages_lock);
+    pages_lock();
     bool ours = cause->si_code == SEGV_ACCERR && handle(context, (uintptr_t)cause->si_addr);
     if (!ours) {
         displace_leave_stub(context);
         end_step(context);
     }
-    spin_unlock(&pages_lock);
+    pages_unlock();
 
     if (!ours && cause->si_code > 0 && cause->si_code != SI_KERNEL && signals_is_default(SIGSEGV)) {
         uint64_t registers[SNAPSHOT_REGISTERS];

@@ -13,7 +13,7 @@ enum {
     STUB_ROOM = 4 << 20,
 };
 
-bool pages_lock;
+bool pages_are_locked;
 struct zone *zones;
 static uint64_t newest_serial, changes;
 static bool any_allowance;
@@ -191,6 +191,12 @@ bool pages_forget(uintptr_t start, uintptr_t end)
         settle(zone, region);
     }
     return any;
+}
+
+void pages_leave_alone(uintptr_t start, uintptr_t end)
+{
+    if (pages_forget(start, end))
+        log_add(RECORD_BLIND, BLIND_SHARED_MEMORY, start, 0);
 }
 
 /* ---- Zones ---- */

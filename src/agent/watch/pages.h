@@ -86,6 +86,8 @@ void pages_unpin(struct pin pin);
 
 /* Opens a range for good. Returns whether any of it was watched. */
 bool pages_forget(uintptr_t start, uintptr_t end);
+/* The same for memory that the program has taken charge of, and records the gap. */
+void pages_leave_alone(uintptr_t start, uintptr_t end);
 
 /* Where the byte at `address` can be read now, unless it is in a closed interior. */
 uintptr_t pages_view(uintptr_t address);

@@ -1,8 +1,7 @@
 /* Probes in the program's code, for what calls no function that could be hooked. */
 #include "accesses.h"
 #include "lock.h"
-#include "signals.h"
-#include "threads.h"
+#include "stacks.h"
 #include "watch.h"
 
 static void on_initialized(const struct probe *probe, uint64_t registers[SNAPSHOT_REGISTERS])
@@ -27,12 +26,10 @@ static void on_new_fiber(const struct probe *probe, uint64_t registers[SNAPSHOT_
     stack_t stack = ((const ucontext_t *)registers[SNAPSHOT_FIRST_ARGUMENT])->uc_stack;
     if (!module_at((uintptr_t)stack.ss_sp))
         return;
-    uint64_t mask = signals_block_all();
-    spin_lock(&pages_lock);
-    threads_note_stack((uintptr_t)stack.ss_sp, stack.ss_size);
-    threads_spare_stacks();
-    spin_unlock(&pages_lock);
-    signals_swap_mask(mask);
+    uint64_t mask = pages_block_and_lock();
+    stacks_note((uintptr_t)stack.ss_sp, stack.ss_size);
+    stacks_spare();
+    pages_unlock_and_unblock(mask);
 }
 
 /* makecontext takes any number of arguments, so a hook could not pass them on. */

@@ -150,10 +150,10 @@ long signals_set_action(const uintptr_t arguments[SYSTEM_CALL_ARGUMENTS])
         return -EFAULT;
     action.mask = arguments[1] ? action.mask & ~(SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP)) : 0;
 
-    spin_lock(&pages_lock);
+    pages_lock();
     struct action old = programs_action(signal);
     long result = arguments[1] ? cover(signal, &action) : 0;
-    spin_unlock(&pages_lock);
+    pages_unlock();
     return result == 0 && arguments[2] && !write_memory(arguments[2], &old, sizeof old) ? -EFAULT
                                                                                         : result;
 }
@@ -162,11 +162,11 @@ long signals_set_action(const uintptr_t arguments[SYSTEM_CALL_ARGUMENTS])
 
 static struct action take_action_for_delivery(int signal)
 {
-    spin_lock(&pages_lock);
+    pages_lock();
     struct action action = programs[signal];
     if (is_agents(signal) && action.flags & SA_RESETHAND)
         programs[signal].handler = NULL;
-    spin_unlock(&pages_lock);
+    pages_unlock();
     return action;
 }
 
@@ -187,9 +187,9 @@ static void run_handler(const struct action *action, uint64_t mask, siginfo_t *c
     bool steps_out = self && threads_is_enlisted(self) && is_on_small_stack();
     struct pin pin = {0};
     if (steps_out) {
-        spin_lock(&pages_lock);
+        pages_lock();
         pin = pages_pin(0, UINTPTR_MAX);
-        spin_unlock(&pages_lock);
+        pages_unlock();
         (void)threads_leave(0);
     }
     signals_swap_mask(signals_conceal(mask));
@@ -197,9 +197,9 @@ static void run_handler(const struct action *action, uint64_t mask, siginfo_t *c
     (void)signals_reveal(signals_block_all());
     if (steps_out) {
         (void)threads_follow(0);
-        spin_lock(&pages_lock);
+        pages_lock();
         pages_unpin(pin);
-        spin_unlock(&pages_lock);
+        pages_unlock();
     }
 }
 

@@ -41,9 +41,9 @@ static void after_native_call(const struct probe *probe, uint64_t registers[SNAP
         mask |= probe->argument;
         mask = SYSTEM_CALL(gettid) != SYSTEM_CALL(getpid) ? threads_follow(mask) : mask;
     } else if (self) {
-        spin_lock(&pages_lock);
+        pages_lock();
         pages_unpin(self->native_call_pin);
-        spin_unlock(&pages_lock);
+        pages_unlock();
     }
     signals_swap_mask(mask);
 }
@@ -68,19 +68,13 @@ static void call_natively(ucontext_t *context, long number, struct pin pin)
     repeat_call(context, (uintptr_t)native_calls + index * NATIVE_CALL_SIZE, number);
 }
 
-static void leave_alone(uintptr_t start, uintptr_t end)
-{
-    if (pages_forget(start, end))
-        log_add(RECORD_BLIND, BLIND_SHARED_MEMORY, start, 0);
-}
-
 static void set_signal_stack(ucontext_t *context, const uintptr_t arguments[SYSTEM_CALL_ARGUMENTS])
 {
     struct pin pin = pages_pin(0, UINTPTR_MAX);
     stack_t stack;
     if (read_memory(&stack, arguments[0], sizeof stack) == sizeof stack &&
         !(stack.ss_flags & SS_DISABLE))
-        leave_alone((uintptr_t)stack.ss_sp, (uintptr_t)stack.ss_sp + stack.ss_size);
+        pages_leave_alone((uintptr_t)stack.ss_sp, (uintptr_t)stack.ss_sp + stack.ss_size);
     call_natively(context, SYS_sigaltstack, pin);
 }
 
@@ -119,9 +113,9 @@ static void start_child(ucontext_t *context, long number,
     /* Another process is not enlisted, so it must find every page open for as long as it runs. */
     bool is_thread = child.flags & CLONE_THREAD;
     if (is_thread)
-        leave_alone(child.stack - !child.stack_size, child.stack + child.stack_size + PAGE);
+        pages_leave_alone(child.stack - !child.stack_size, child.stack + child.stack_size + PAGE);
     else if (child.flags & CLONE_VM && !(child.flags & CLONE_VFORK))
-        leave_alone(0, UINTPTR_MAX);
+        pages_leave_alone(0, UINTPTR_MAX);
     call_natively(context, number, pages_pin(0, is_thread ? 0 : UINTPTR_MAX));
 }
 
@@ -144,7 +138,7 @@ static void forget_remapped(long number, const uintptr_t arguments[SYSTEM_CALL_A
                   number == SYS_mremap || number == SYS_madvise ||
                   (number == SYS_mmap && arguments[3] & MAP_FIXED);
     if (remaps)
-        leave_alone(arguments[0], arguments[0] + arguments[1]);
+        pages_leave_alone(arguments[0], arguments[0] + arguments[1]);
 }
 
 /* The kernel marks the robust mutexes that a thread dies holding. The list ends at its own head. */
@@ -160,7 +154,7 @@ static void forget_robust_mutexes(void)
         link &= ~(uintptr_t)1;
         if (link == head)
             return;
-        leave_alone(link - sizeof(pthread_mutex_t), link + sizeof link);
+        pages_leave_alone(link - sizeof(pthread_mutex_t), link + sizeof link);
     }
 }
 
@@ -185,14 +179,14 @@ static long attempt(ucontext_t *context, long number, const uintptr_t given[SYST
     struct buffers buffers = {0};
     if (plan != FUTEX_CHANGED && !(number == SYS_futex && futex_needs_no_page(arguments)))
         buffers_open(&buffers, context, number, arguments);
-    spin_unlock(&pages_lock);
+    pages_unlock();
 
     long result = plan == FUTEX_CHANGED ? -EAGAIN
                   : number == SYS_rt_sigaction
                       ? signals_set_action(arguments)
                       : call_under_programs_mask(context, number, arguments);
 
-    spin_lock(&pages_lock);
+    pages_lock();
     buffers_close(&buffers, context, result);
     if (number == SYS_futex)
         futex_finish(arguments);
@@ -224,7 +218,7 @@ bool system_calls_on_dispatch(const siginfo_t *cause, ucontext_t *context)
     uintptr_t arguments[SYSTEM_CALL_ARGUMENTS];
     context_arguments(context, arguments);
 
-    spin_lock(&pages_lock);
+    pages_lock();
     if (number == SYS_rt_sigreturn)
         return_from_handler(context);
     else if (number == SYS_sigaltstack)
@@ -234,6 +228,6 @@ bool system_calls_on_dispatch(const siginfo_t *cause, ucontext_t *context)
         start_child(context, number, arguments);
     else
         call_here(context, number, arguments);
-    spin_unlock(&pages_lock);
+    pages_unlock();
     return true;
 }

@@ -2,12 +2,10 @@
 
 #include "displace.h"
 #include "lock.h"
-#include "log.h"
-#include "module.h"
 #include "signals.h"
+#include "stacks.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/prctl.h>
 #include <sys/mman.h>
 #include <time.h>
@@ -49,35 +47,6 @@ bool threads_is_enlisted(const struct thread *thread)
     return __atomic_load_n(&thread->enlisted, __ATOMIC_SEQ_CST);
 }
 
-/* ---- Stacks in static storage, where the kernel must be able to put a signal's frame ---- */
-
-static struct pin static_stacks[16]; /* guarded by pages_lock; the oldest give way */
-static size_t static_stack_count;
-
-void threads_note_stack(uintptr_t start, size_t size)
-{
-    if (size > 0 && module_at(start))
-        static_stacks[static_stack_count++ % COUNT_OF(static_stacks)] =
-            (struct pin){start, start + size, 0};
-}
-
-static void note_stacks(void)
-{
-    enum { LIKELY_DEPTH = 64 * 1024 };
-    stack_t stack = {0};
-    SYSTEM_CALL(sigaltstack, NULL, &stack);
-    threads_note_stack((uintptr_t)stack.ss_sp, stack.ss_size);
-    threads_note_stack((uintptr_t)&stack, LIKELY_DEPTH);
-}
-
-void threads_spare_stacks(void)
-{
-    note_stacks();
-    for (size_t index = 0; index < COUNT_OF(static_stacks); index++)
-        if (pages_forget(static_stacks[index].start, static_stacks[index].end))
-            log_add(RECORD_BLIND, BLIND_SHARED_MEMORY, static_stacks[index].start, 0);
-}
-
 /* ---- What a thread does for itself ---- */
 
 static bool is_wanted(void)
@@ -115,7 +84,7 @@ static void repeat_interrupted_call(const struct thread *self, ucontext_t *conte
         (interrupted && pc == (uintptr_t)gate_instruction + SYSTEM_CALL_SIZE)) {
         CONTEXT_PC(context) = (uintptr_t)gate_abandon;
     } else if (interrupted && !is_agent_code(pc)) {
-        long number = pc == self->asleep_at ? self->asleep_in : system_call_before(pc);
+        long number = pc == self->asleep.returns_to ? self->asleep.number : system_call_before(pc);
         if (number >= 0) {
             CONTEXT_PC(context) -= SYSTEM_CALL_SIZE;
             CONTEXT_RESULT(context) = (uintptr_t)number;
@@ -130,10 +99,10 @@ bool threads_on_poke(const siginfo_t *cause, ucontext_t *context)
     struct thread *self = threads_self();
     if (!self)
         return true;
-    spin_lock(&pages_lock);
+    pages_lock();
     displace_leave_stub(context);
-    note_stacks();
-    spin_unlock(&pages_lock);
+    stacks_note_own();
+    pages_unlock();
 
     repeat_interrupted_call(self, context);
     CONTEXT_MASK(context) = threads_follow(CONTEXT_MASK(context));
@@ -144,52 +113,9 @@ bool threads_on_poke(const siginfo_t *cause, ucontext_t *context)
 
 /* ---- Poking the others ---- */
 
-static const char *parse_number(const char *text, uintptr_t *number)
-{
-    unsigned base = starts_with(text, "0x") ? 16 : 10;
-    *number = 0;
-    for (text += base == 16 ? 2 : 0;
-         (*text >= '0' && *text <= '9') || (*text >= 'a' && *text <= 'f'); text++)
-        *number = *number * base + (uintptr_t)(*text <= '9' ? *text - '0' : *text - 'a' + 10);
-    return text;
-}
-
-enum { STATUS_SIZE = 256 };
-
-/* Empty if the thread is gone. */
-static void read_status(int id, const char *name, char text[STATUS_SIZE])
-{
-    const char *limit = text + STATUS_SIZE;
-    append(append_number(append(text, limit, "/proc/self/task/"), limit, (unsigned long)id), limit,
-           name);
-    long file = SYSTEM_CALL(open, text, O_RDONLY | O_CLOEXEC);
-    long size = file < 0 ? 0 : SYSTEM_CALL(read, file, text, STATUS_SIZE - 1);
-    if (file >= 0)
-        SYSTEM_CALL(close, file);
-    text[size > 0 ? size : 0] = '\0';
-}
-
-static bool has_ended(int id)
-{
-    char text[STATUS_SIZE];
-    read_status(id, "/stat", text);
-    const char *state = NULL;
-    for (const char *next = text; *next; next++)
-        state = *next == ')' && next[1] ? next + 2 : state;
-    return !state || *state == 'Z' || *state == 'X';
-}
-
 static void poke(struct thread *thread)
 {
-    /* The number, six arguments, the stack pointer and the program counter; or "running". */
-    char text[STATUS_SIZE];
-    read_status(thread->id, "/syscall", text);
-    uintptr_t number;
-    const char *next = parse_number(text, &number);
-    thread->asleep_in = (long)number;
-    for (thread->asleep_at = 0; next > text && *next == ' ';)
-        next = parse_number(next + 1, &thread->asleep_at);
-
+    thread->asleep = task_call_of(thread->id);
     siginfo_t cause = {.si_signo = SIGPOKE, .si_code = SI_QUEUE};
     cause.si_value.sival_int = POKE_MARK;
     /* Relaxed: the signal carries it. */
@@ -210,39 +136,13 @@ static bool remind(int id)
     if (thread && has_answered(thread) && threads_is_enlisted(thread) == is_wanted() &&
         (!is_wanted() || thread->roll_call == roll_call))
         return false;
-    if (has_ended(id))
+    if (task_has_ended(id))
         return false;
     if (thread && has_answered(thread)) {
         thread->roll_call = roll_call;
         poke(thread);
     }
     return true;
-}
-
-/* Returns how many have yet to follow the session, or -1 if they cannot be listed. */
-static long remind_all(void)
-{
-    struct entry {
-        uint64_t inode, offset;
-        uint16_t length;
-        uint8_t type;
-        char name[];
-    };
-    long folder = SYSTEM_CALL(open, "/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
-        return -1;
-    long behind = 0;
-    _Alignas(struct entry) char entries[1024];
-    for (long size; (size = SYSTEM_CALL(getdents64, folder, entries, sizeof entries)) > 0;) {
-        for (const char *next = entries; next < entries + size;
-             next += ((const struct entry *)next)->length) {
-            uintptr_t id;
-            parse_number(((const struct entry *)next)->name, &id);
-            behind += id && remind((int)id);
-        }
-    }
-    SYSTEM_CALL(close, folder);
-    return behind;
 }
 
 static bool bring_all_in_line(bool wanted, uint64_t *mask)
@@ -258,7 +158,7 @@ static bool bring_all_in_line(bool wanted, uint64_t *mask)
     if (wanted)
         self->roll_call = ++roll_call;
     for (unsigned naps = 0; naps < patience; naps++) {
-        long behind = remind_all();
+        long behind = tasks_count(remind);
         if (behind <= 0)
             return behind == 0;
         SYSTEM_CALL(nanosleep, &(struct timespec){.tv_nsec = NAP_NS});

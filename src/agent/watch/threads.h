@@ -9,17 +9,17 @@
 #define ONSET_AGENT_THREADS_H
 
 #include "pages.h"
+#include "tasks.h"
 
 #include <signal.h>
 
 /* Only its own thread uses one, except where it says otherwise. */
 struct thread {
     int id;
-    bool enlisted;      /* read by the poker */
-    bool poked;         /* a poke is on its way */
-    unsigned roll_call; /* the poker's: the last for which it poked this thread */
-    long asleep_in;     /* set by the poker: the system call that the poke will interrupt */
-    uintptr_t asleep_at;
+    bool enlisted;              /* read by the poker */
+    bool poked;                 /* a poke is on its way */
+    unsigned roll_call;         /* the poker's: the last for which it poked this thread */
+    struct task_call asleep;    /* set by the poker: the system call that the poke will interrupt */
     uint64_t hidden, postponed; /* see signals.h */
 
     /* For faults.c. */
@@ -46,12 +46,6 @@ uint64_t threads_follow(uint64_t mask);
 
 /* The caller is about to end, or cannot be served. Returns its mask. */
 uint64_t threads_leave(uint64_t mask);
-
-/* Remembers it if it is in static storage. The caller holds pages_lock. */
-void threads_note_stack(uintptr_t start, size_t size);
-
-/* Opens any page that an enlisted thread has a stack in. The caller holds pages_lock. */
-void threads_spare_stacks(void);
 
 bool threads_on_poke(const siginfo_t *cause, ucontext_t *context);
 

@@ -14,6 +14,7 @@
 #include "hooks.h"
 #include "lock.h"
 #include "signals.h"
+#include "stacks.h"
 #include "threads.h"
 
 /* Guards all below. Its holder blocks signals, so a thread must be able to take a poke while it
@@ -39,11 +40,11 @@ static uint64_t take_control(void)
     /* A fork outside a session went unseen, and may have left the locks' holders behind. */
     if (control_process != SYSTEM_CALL(getpid)) {
         watch_forked();
-        pages_lock = false;
+        pages_are_locked = false;
     }
     for (;;) {
         uint64_t mask = signals_block_all();
-        /* Acquire: pairs with the release in spin_unlock. */
+        /* Acquire: pairs with the release in give_up_control. */
         if (!__atomic_exchange_n(&control_lock, true, __ATOMIC_ACQUIRE))
             return mask;
         signals_swap_mask(mask);
@@ -53,16 +54,16 @@ static uint64_t take_control(void)
 
 static void give_up_control(uint64_t mask)
 {
-    spin_unlock(&control_lock);
+    __atomic_store_n(&control_lock, false, __ATOMIC_RELEASE);
     signals_swap_mask(mask);
 }
 
 static void open_all_pages(void)
 {
-    spin_lock(&pages_lock);
+    pages_lock();
     displace_clear();
     pages_clear();
-    spin_unlock(&pages_lock);
+    pages_unlock();
     futex_wake_all();
 }
 
@@ -71,20 +72,20 @@ static void end_session(uint64_t *mask)
     open_all_pages();
     /* A thread that has not answered may still need any of them. */
     all_dismissed = threads_dismiss_all(mask);
-    spin_lock(&pages_lock);
+    pages_lock();
     signals_give_back(all_dismissed ? 0 : AGENT_SIGNALS | SIGNAL_BIT(SIGPOKE));
     if (awaits_crash)
         signals_await_crash(true);
-    spin_unlock(&pages_lock);
+    pages_unlock();
     in_session = false;
 }
 
 static bool begin_session(uint64_t *mask)
 {
-    spin_lock(&pages_lock);
+    pages_lock();
     signals_take();
     faults_begin_session();
-    spin_unlock(&pages_lock);
+    pages_unlock();
     in_session = threads_enlist_all(mask);
     if (!in_session) {
         log_add(RECORD_BLIND, BLIND_STUCK_THREAD, 0, 0);
@@ -109,20 +110,20 @@ static void follow_plan(enum plan_phase phase, uint64_t module, uint64_t *mask)
     if (count == 0)
         return;
 
-    spin_lock(&pages_lock);
+    pages_lock();
     if (!in_session && all_dismissed)
         pages_release();
     pages_add(plan, count);
-    spin_unlock(&pages_lock);
+    pages_unlock();
     /* No thread can be in a system call on the pages of a module that has yet to start. */
     if ((!in_session || phase == PLAN_TEARDOWN) && !begin_session(mask))
         return;
 
-    spin_lock(&pages_lock);
-    threads_spare_stacks();
+    pages_lock();
+    stacks_spare();
     for (size_t index = 0; phase == PLAN_START && index < count; index++)
         pages_set_active(pages_variable_in(plan[index].start, plan[index].start + 1), true);
-    spin_unlock(&pages_lock);
+    pages_unlock();
 }
 
 /* ---- The moments ---- */
@@ -192,12 +193,12 @@ void watch_module_unloaded(struct module *module)
     stop_awaiting(module);
     closing_module = NULL;
     awaits_crash = true;
-    spin_lock(&pages_lock);
+    pages_lock();
     displace_clear();
     pages_forget(module->bias, module->end);
     if (!in_session)
         signals_await_crash(true);
-    spin_unlock(&pages_lock);
+    pages_unlock();
     end_session_if_idle(&mask);
     give_up_control(mask);
 }
@@ -219,12 +220,10 @@ void watch_guard_changed(void)
     accesses_begin_epoch();
     if (!pages_have_allowances() && !displace_has_temporary_rewrites())
         return;
-    uint64_t mask = signals_block_all();
-    spin_lock(&pages_lock);
+    uint64_t mask = pages_block_and_lock();
     displace_restore(false);
     pages_end_epoch();
-    spin_unlock(&pages_lock);
-    signals_swap_mask(mask);
+    pages_unlock_and_unblock(mask);
 }
 
 void watch_routine_begins(uintptr_t function, uintptr_t frame)
@@ -259,13 +258,11 @@ void watch_handler_ended(const struct record *registration)
     uintptr_t destroyed = record_registered(registration)->destroys;
     if (!destroyed)
         return;
-    uint64_t mask = signals_block_all();
-    spin_lock(&pages_lock);
+    uint64_t mask = pages_block_and_lock();
     struct watched *variable = pages_variable_in(destroyed, destroyed + 1);
     if (variable)
         pages_set_active(variable, true);
-    spin_unlock(&pages_lock);
-    signals_swap_mask(mask);
+    pages_unlock_and_unblock(mask);
 }
 
 /* Between sessions the program must find its own action for SIGSEGV, not the one for a crash. */
@@ -275,10 +272,10 @@ static int hook_sigaction(int signal, const void *action, void *old, FILLER four
     if (signal == SIGSEGV && awaits_crash && log_knows_this_process()) {
         uint64_t mask = take_control();
         awaits_crash = false;
-        spin_lock(&pages_lock);
+        pages_lock();
         if (!in_session)
             signals_await_crash(false);
-        spin_unlock(&pages_lock);
+        pages_unlock();
         give_up_control(mask);
     }
     return original(signal, action, old);

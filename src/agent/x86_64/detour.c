@@ -102,23 +102,15 @@ bool code_probe(uintptr_t site, const struct probe *probe)
 {
     static const uint8_t hit[] = {
         0x48, 0x8d, 0x64, 0x24, 0x80,                   /* lea -128(%rsp), %rsp */
-        0xff, 0x35, 0xdd, 0xff, 0xff, 0xff,             /* push words[0] */
-        0xff, 0x15, 0xdf, 0xff, 0xff, 0xff,             /* call *words[1] */
+        0xff, 0x35, 0xe5, 0xff, 0xff, 0xff,             /* push words[0] */
+        0xff, 0x15, 0xe7, 0xff, 0xff, 0xff,             /* call *words[1] */
         0x48, 0x8d, 0xa4, 0x24, 0x88, 0x00, 0x00, 0x00, /* lea 136(%rsp), %rsp */
     };
-    static const uint8_t push_return[] = {0xff, 0x35, 0xd9, 0xff, 0xff, 0xff}; /* push words[2] */
-    const uintptr_t words[] = {(uintptr_t)probe, (uintptr_t)probe_entry, site + JUMP_SIZE};
+    const uintptr_t words[] = {(uintptr_t)probe, (uintptr_t)probe_entry};
 
     uint8_t *start = code_allocate(sizeof words + sizeof hit + TRAMPOLINE_SIZE, site);
     if (!start)
         return false;
     uint8_t *to = emit(emit(start, words, sizeof words), hit, sizeof hit);
-    const uint8_t *code = (const uint8_t *)site;
-    /* A call still returns to its own place, where an unwinder expects it. */
-    if (code[0] == 0xe8)
-        emit_far_jump(emit(to, push_return, sizeof push_return),
-                      site + JUMP_SIZE + (uintptr_t)read_signed(code + 1, 4));
-    else if (!write_trampoline(to, code))
-        return false;
-    return write_jump(site, start + sizeof words);
+    return write_trampoline(to, (const uint8_t *)site) && write_jump(site, start + sizeof words);
 }

@@ -95,7 +95,7 @@ void finding_add_access(struct scene *scene, struct finding *finding, struct sig
                            ? "the main thread"
                            : TEXT(scene, "thread %" PRIu32, access.record->thread);
     struct span *outer = span_enclosing_routine(access.during);
-    bool is_nested = outer && access.during->kind == SPAN_FIRST_USE;
+    bool is_nested = access.during && outer && access.during->kind == SPAN_FIRST_USE;
     finding_add_note(finding,
                      TEXT(scene, "%s by %s%s%s", verb_of(access.record), user,
                           is_nested ? ", for " : "",

@@ -27,11 +27,16 @@ static void note_mapping(struct notes *notes, const struct mapping *mapping)
     if (mapping->flags & MODULE_HIDDEN_HANDLERS)
         note(notes,
              "%s: its C library has no symbols to hook, so first uses and exit handlers are not "
-             "seen, and it may keep the agent's environment variables; use an unstripped build",
+             "seen; use an unstripped build",
              name);
     else if (mapping->flags & MODULE_HIDDEN_GUARDS)
         note(notes,
              "%s is stripped and may have its own C++ runtime, whose first uses are not seen",
+             name);
+    if (mapping->flags & MODULE_HIDDEN_EXECS)
+        note(notes,
+             "%s can start programs unseen, so some may not be followed, and it may keep the "
+             "agent's environment variables",
              name);
     if (!mapping->model->contents)
         note(notes, "%s has no names, because it could not be read: %s", mapping->model->path,
