@@ -6,8 +6,11 @@
  * entry is in use, so a signal handler can stack claims of its own on top.
  *
  * Only the owner writes its list, except in onset_claims_remove. Its stores are releases, which
- * also keeps them in order for a fork; they pair
- * with the acquires in onset_claims_guard and onset_claims_depth.
+ * also keeps them in order for a fork. They pair with the acquires in onset_claims_guard and
+ * onset_claims_depth.
+ *
+ * Entries never move, since other threads and signal handlers may be looking at them. A claim that
+ * ends out of order leaves a hole.
  */
 #ifndef ONSET_CLAIMS_H
 #define ONSET_CLAIMS_H
@@ -19,12 +22,18 @@ static inline bool onset_claims_is_inline(size_t index)
     return ONSET_MAX_CLAIMS <= ONSET_INLINE_CLAIMS || index < ONSET_INLINE_CLAIMS;
 }
 
+/* Only for a thread that the caller has seen past its inline claims. */
+static inline struct onset_deep_claims *onset_claims_deep(struct onset_thread *thread)
+{
+    /* Relaxed: written once, before the release of any such depth. */
+    return __atomic_load_n(&thread->deep, __ATOMIC_RELAXED);
+}
+
 static inline struct onset_claim *onset_claims_at(struct onset_thread *thread, size_t index)
 {
     if (onset_claims_is_inline(index))
         return &thread->claims[index];
-    /* Relaxed: written once, before the release of any depth that covers `index`. */
-    return &__atomic_load_n(&thread->deep_claims, __ATOMIC_RELAXED)[index - ONSET_INLINE_CLAIMS];
+    return &onset_claims_deep(thread)->claims[index - ONSET_INLINE_CLAIMS];
 }
 
 static inline size_t onset_claims_depth(struct onset_thread *thread)
@@ -71,6 +80,10 @@ ONSET_PRIVATE size_t onset_claims_trim(struct onset_thread *self);
 
 /* Makes room for one more claim, and returns the depth. */
 ONSET_PRIVATE size_t onset_claims_reserve(struct onset_thread *self);
+
+/* Lists the claim in a hole if the list is deep and mostly holes, so that claims which overlap
+   without end do not make it grow without end. Returns whether it did. */
+ONSET_PRIVATE bool onset_claims_fill_hole(struct onset_thread *self, struct onset_claim claim);
 
 /* The index of `guard` among the thread's first `depth` claims, or `depth` if it is not there. */
 ONSET_PRIVATE size_t onset_claims_find(struct onset_thread *thread, size_t depth,

@@ -75,6 +75,17 @@ static void sleep_on(onset_once_t *guard, uint32_t word, const struct onset_lang
     onset_ring_end_wait(self, interrupted);
 }
 
+static bool try_claim_at_any_depth(struct onset_claim claim, uint32_t running)
+{
+    struct onset_thread *self = onset_port_self();
+    if (!onset_claims_fill_hole(self, claim))
+        return onset_guard_try_claim(self, onset_claims_reserve(self), claim, running);
+    if (onset_guard_mark_running(claim.guard, running))
+        return true;
+    onset_claims_remove(self, claim.guard);
+    return false;
+}
+
 bool onset_guard_claim_slowly(onset_once_t *guard, const char *label,
                               const struct onset_language *language)
 {
@@ -84,9 +95,7 @@ bool onset_guard_claim_slowly(onset_once_t *guard, const char *label,
         if (is_done(word, running))
             return false;
         if (word == ONSET_GUARD_FRESH) {
-            struct onset_thread *self = onset_port_self();
-            struct onset_claim claim = {guard, label};
-            if (onset_guard_try_claim(self, onset_claims_reserve(self), claim, running)) {
+            if (try_claim_at_any_depth((struct onset_claim){guard, label}, running)) {
                 onset_port_note_acquire(guard);
                 return true;
             }
@@ -114,7 +123,7 @@ static void take_over_from_other_threads(onset_once_t *guard)
 static bool mark_fresh(onset_once_t *guard)
 {
     uint32_t word = ONSET_GUARD_RUNNING;
-    /* A release, which pairs with the acquire in onset_guard_try_claim. It is sequentially
+    /* A release, which pairs with the acquire in onset_guard_mark_running. It is sequentially
        consistent for onset_guard_had_sleepers. A failure only reads the mark. */
     while ((is_running(word, ONSET_GUARD_RUNNING) || onset_guard_is_sealed(word)) &&
            !__atomic_compare_exchange_n(&guard->word, &word, ONSET_GUARD_FRESH, false,
@@ -155,7 +164,7 @@ void onset_guard_reset(onset_once_t *guard, const struct onset_language *languag
         return;
     }
     onset_port_note_release(guard);
-    /* Release: pairs with the acquire in onset_guard_try_claim. */
+    /* Release: pairs with the acquire in onset_guard_mark_running. */
     __atomic_store_n(&guard->word, ONSET_GUARD_FRESH, __ATOMIC_RELEASE);
 }
 

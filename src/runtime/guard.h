@@ -71,15 +71,21 @@ static inline bool onset_guard_is_sealed(uint32_t word)
     return ONSET_PORT_HAS_EPOCHS && word == ONSET_GUARD_SEALED;
 }
 
+/* The caller has listed the guard among its claims. */
+static inline bool onset_guard_mark_running(onset_once_t *guard, uint32_t running)
+{
+    uint32_t fresh = ONSET_GUARD_FRESH;
+    /* Acquire: pairs with the release that rolled an earlier attempt back. Release: keeps the entry
+       ahead of it for a fork. Relaxed on failure, since the caller loads the word again. */
+    return __atomic_compare_exchange_n(&guard->word, &fresh, running, false, __ATOMIC_ACQ_REL,
+                                       __ATOMIC_RELAXED);
+}
+
 static inline bool onset_guard_try_claim(struct onset_thread *self, size_t depth,
                                          struct onset_claim claim, uint32_t running)
 {
-    uint32_t fresh = ONSET_GUARD_FRESH;
     onset_claims_push(self, depth, claim);
-    /* Acquire: pairs with the release that rolled an earlier attempt back. Release: keeps the push
-       ahead of it for a fork. Relaxed on failure, since the caller loads the word again. */
-    if (ONSET_LIKELY_(__atomic_compare_exchange_n(&claim.guard->word, &fresh, running, false,
-                                                  __ATOMIC_ACQ_REL, __ATOMIC_RELAXED)))
+    if (ONSET_LIKELY_(onset_guard_mark_running(claim.guard, running)))
         return true;
     onset_claims_pop(self, depth);
     return false;

@@ -25,12 +25,19 @@ struct onset_claim {
     const char *label;   /* NULL: a report looks for the guard's symbol */
 };
 
+/* The claims past a thread's inline ones, and two hints for when they end out of order. */
+struct onset_deep_claims {
+    struct onset_claim claims[ONSET_MAX_CLAIMS - ONSET_INLINE_CLAIMS];
+    size_t last_found; /* the index around which a search looks */
+    size_t holes;      /* an estimate */
+};
+
 /* All zero is a thread that holds nothing and waits for nothing. */
 struct onset_thread {
     /* The guards that it holds, outermost first. See claims.h. */
     size_t depth;
     struct onset_claim claims[ONSET_INLINE_CLAIMS];
-    struct onset_claim *deep_claims; /* those past the inline ones, allocated on demand */
+    struct onset_deep_claims *deep; /* mapped on demand */
 
     /* Its edge in the graph of waits. See ring.c. */
     onset_once_t *awaited;

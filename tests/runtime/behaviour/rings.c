@@ -136,6 +136,43 @@ SCENARIO_DIES(nesting_has_a_limit, 0, SIGABRT, "^onset: .* more than a million i
     CHECK(!onset_once_begin(&links[1000000]));
 }
 
+/* More claims than the limit on nesting, a few at a time. Some are always open, and the ones that
+   are open at the end are left to the end of the thread. */
+static void *overlap_claims(void *unused)
+{
+    enum { CLAIMS = 1100000, OPEN = 40 };
+    uint32_t random = 1;
+    for (int index = 0; index < OPEN; index++)
+        CHECK(onset_once_begin(&links[index]));
+    for (int count = 0; count < CLAIMS; count += 2) {
+        random = random * 1664525 + 1013904223;
+        onset_once_t *pair = &links[(random >> 16) % (OPEN - 1)];
+        onset_once_abort(&pair[0]);
+        onset_once_abort(&pair[1]);
+        CHECK(onset_once_begin(&pair[0]) && onset_once_begin(&pair[1]));
+    }
+    return unused;
+}
+
+SCENARIO(ended_claims_do_not_count_towards_the_limit, 0)
+{
+    links = calloc(MANY, sizeof *links);
+    join(start(overlap_claims, NULL));
+    for (int index = 0; index < MANY; index++)
+        CHECK(onset_once_state(&links[index]) == ONSET_FRESH);
+}
+
+SCENARIO_DIES(recursion_among_ended_claims, 0, SIGABRT, "^onset: recursive")
+{
+    links = calloc(MANY, sizeof *links);
+    CHECK(onset_once_begin(&links[0]));
+    for (int index = 1; index < MANY; index++) {
+        CHECK(onset_once_begin(&links[index]));
+        onset_once_done(&links[index - 1]);
+    }
+    CHECK(!onset_once_begin(&links[MANY - 1]));
+}
+
 #endif
 
 SCENARIO_DIES(garbage_is_reported, 0, SIGABRT,
