@@ -244,7 +244,7 @@ ONSET_INLINE_ bool onset_static_is_done_(const struct onset_once_ *once)
     ONSET_ASSERT_(ONSET_IS_CONST_(T, name), #name ": it was not declared as read-only"); \
     static struct __attribute__((__aligned__(ONSET_PAGE_SIZE_))) onset_pages_##name {    \
         __typeof__(T) value;                                                             \
-    } onset_const_##name;                                                                \
+    } onset_const_##name ONSET_PAGES_SECTION_;                                           \
     ONSET_DEFINE_FOR_ALL_(linkage, ONSET_KIND_CONST_, T, name, onset_const_##name, init, \
                           ONSET_NULL_)
 

@@ -35,6 +35,14 @@
 #define ONSET_PAGE_SIZE_ 65536
 #endif
 
+/* Read-only variables lie side by side, so that no padding parts them and neighbours share one of
+   the kernel's mappings. Under a larger code model, the compiler must choose the section. */
+#if defined(__ELF__) && !defined(__code_model_medium__) && !defined(__code_model_large__)
+#define ONSET_PAGES_SECTION_ __attribute__((__section__(".bss.onset.pages")))
+#else
+#define ONSET_PAGES_SECTION_
+#endif
+
 /* ---- An acquire load of a word or a pointer ---- */
 
 #if defined(__GCC_ATOMIC_INT_LOCK_FREE) && __GCC_ATOMIC_INT_LOCK_FREE < 2

@@ -2,7 +2,7 @@
 import itertools
 
 from test_header import EXPECTED
-from toolchain import FIXTURES, TestCase, build, run, runtime_built_with, shared, static
+from toolchain import FIXTURES, TestCase, build, check, run, runtime_built_with, shared, static
 
 
 def build_plugin(libraries, compiler="gcc", **options):
@@ -32,6 +32,13 @@ class Sharing(TestCase):
         self.assert_aborts(result, "cannot initialize settings (", "failing_global.c:",
                            "Permission denied")
         self.assertEqual(result.stdout, "")
+
+    def test_read_only_variables_share_a_mapping(self):
+        for compiler, flags in itertools.product(("gcc", "clang"), ("-O0", "-fdata-sections")):
+            with self.subTest(compiler=compiler, flags=flags):
+                program = build(compiler, flags, FIXTURES / "const_pages.c", *static("onset"))
+                self.assert_prints(run(program), "refused\nattempt 1\ntogether\n")
+                self.assertRegex(check("nm", program), r"\b[bB] onset_const_aa\n")
 
     def test_one_order_with_cxx(self):
         program = build("g++", FIXTURES / "mixed_order.cpp", *shared("onset"))
