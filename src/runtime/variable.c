@@ -30,6 +30,15 @@ static void set_ready(const struct onset_variable_ *variable, void *object)
     __atomic_store_n(variable->ready, object, __ATOMIC_RELEASE);
 }
 
+static bool is_ready(const struct onset_variable_ *variable)
+{
+    /* Acquire: pairs with the release in set_ready. */
+    if (!__atomic_load_n(variable->ready, __ATOMIC_ACQUIRE))
+        return false;
+    onset_port_note_acquire(variable->ready);
+    return true;
+}
+
 static struct onset_variable_ described_by(onset_describe_fn_ *describe)
 {
     struct onset_variable_ variable;
@@ -62,7 +71,8 @@ static void tear_down(struct onset_cleanup_ *cleanup)
     struct onset_variable_ variable = described_by(describe);
     /* A reset leaves its registration behind. The use waits for a thread that has registered the
        variable and is yet to publish it. */
-    if (phase_of(&variable) == PHASE_BUILT && onset_variable_use_(describe))
+    if (phase_of(&variable) == PHASE_BUILT &&
+        (is_ready(&variable) || onset_variable_use_(describe)))
         destroy(&variable);
 }
 
@@ -145,13 +155,8 @@ enum onset_state onset_variable_state_(onset_describe_fn_ *describe)
     struct onset_variable_ variable = described_by(describe);
     if (phase_of(&variable) == PHASE_DESTROYED)
         return ONSET_DESTROYED;
-    /* The accessor can succeed a moment before the guard is done, so ask what it asks. Acquire:
-       pairs with the release in set_ready. */
-    if (__atomic_load_n(variable.ready, __ATOMIC_ACQUIRE)) {
-        onset_port_note_acquire(variable.ready);
-        return ONSET_READY;
-    }
-    return onset_once_state(&variable.life->once);
+    /* The accessor can succeed a moment before the guard is done, so ask what it asks. */
+    return is_ready(&variable) ? ONSET_READY : onset_once_state(&variable.life->once);
 }
 
 void onset_variable_reset_(onset_describe_fn_ *describe)

@@ -63,6 +63,7 @@ void onset_fork_recover(struct onset_slot *self)
     if (!self->notes.forking_from || self->notes.forking_from == getpid())
         return;
     self->notes.forking_from = 0;
+    self->notes.rank = ONSET_RANK_MAIN;
     onset_system_forked();
     onset_guard_forked(&self->thread);
     /* Relaxed: the child has one thread. */

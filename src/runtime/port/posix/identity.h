@@ -7,11 +7,14 @@
 #include <pthread.h>
 #include <sys/types.h>
 
+enum __attribute__((packed)) onset_rank { ONSET_RANK_UNKNOWN, ONSET_RANK_MAIN, ONSET_RANK_OTHER };
+
 struct onset_slot_notes {
     void *unloading_module; /* see teardown.c */
     pid_t forking_from;     /* the parent's id, while this thread is inside fork */
     bool registering;       /* it is inside __cxa_atexit */
     bool being_watched;     /* it is inside watch_thread */
+    enum onset_rank rank;   /* see teardown.c */
 };
 
 static inline void onset_slot_notes_clear(struct onset_slot_notes *notes)
@@ -19,6 +22,7 @@ static inline void onset_slot_notes_clear(struct onset_slot_notes *notes)
     notes->unloading_module = NULL;
     notes->forking_from = 0;
     notes->being_watched = false;
+    notes->rank = ONSET_RANK_UNKNOWN;
     /* Relaxed: the thread has ended, and registers nothing. */
     __atomic_store_n(&notes->registering, false, __ATOMIC_RELAXED);
 }

@@ -47,6 +47,14 @@ static void run_at_thread_exit(void *argument)
 }
 #endif
 
+/* Asking the system costs more than all the rest of a first use. */
+static bool is_main_thread(struct onset_slot *self)
+{
+    if (self->notes.rank == ONSET_RANK_UNKNOWN)
+        self->notes.rank = onset_system_is_main_thread() ? ONSET_RANK_MAIN : ONSET_RANK_OTHER;
+    return self->notes.rank == ONSET_RANK_MAIN;
+}
+
 void onset_port_at_thread_exit(struct onset_cleanup_ *cleanup)
 {
     struct onset_slot *slot = onset_registry()->own_slot();
@@ -59,7 +67,7 @@ void onset_port_at_thread_exit(struct onset_cleanup_ *cleanup)
     onset_slot_add_cleanup(slot, cleanup);
     /* It may be inside exit already. Only the main thread gets an entry each time: the others are
        too many, and seldom the ones that exit. */
-    onset_registry()->clean_up_at_exit(onset_system_is_main_thread());
+    onset_registry()->clean_up_at_exit(is_main_thread(slot));
 #if ONSET_USES_GLIBC
     (void)__cxa_thread_atexit_impl(run_at_thread_exit, cleanup, cleanup->module);
 #else
