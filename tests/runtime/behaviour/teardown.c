@@ -192,6 +192,29 @@ SCENARIO_PRINTS(fini_can_retry_what_its_thread_abandoned, EACH_FORM | SHARED, "o
     join(start(use_alpha, NULL));
 }
 
+static onset_once_t left_open;
+
+static void leave_a_claim_open(struct named *object)
+{
+    CHECK(onset_once_begin(&left_open));
+    say_name(object);
+}
+
+NAMED(ONSET_THREAD_LOCAL, own_quitter, 0, leave_a_claim_open);
+NAMED(ONSET_THREAD_LOCAL, own_last_quitter, own_quitter(), leave_a_claim_open);
+
+static void *use_quitters(void *unused)
+{
+    own_last_quitter();
+    return unused;
+}
+
+SCENARIO_PRINTS(claim_that_a_fini_leaves_open_is_aborted, 0, "own_last_quitter own_quitter end ")
+{
+    join(start(use_quitters, NULL));
+    CHECK(onset_once_state(&left_open) == ONSET_FRESH);
+}
+
 #if HAS_POSIX
 
 static void *use_and_get_cancelled(void *unused)

@@ -1,6 +1,6 @@
 #include "slots.h"
 
-#include "port/port.h"
+#include "guard.h"
 #include "report.h"
 
 enum { PROBES = 8 }; /* the slots that are open to one thread in each table */
@@ -105,6 +105,17 @@ void onset_slots_free(struct onset_slot *slot)
     onset_slot_notes_clear(&slot->notes);
     /* Release: pairs with the acquire in onset_slots_take. */
     __atomic_store_n(&slot->owner, 0, __ATOMIC_RELEASE);
+}
+
+struct onset_cleanup_ *onset_slot_run_cleanup(struct onset_slot *self)
+{
+    struct onset_cleanup_ *cleanup = self->newest_cleanup;
+    if (cleanup) {
+        self->newest_cleanup = cleanup->older;
+        cleanup->run(cleanup);
+        onset_guard_thread_ends(&self->thread);
+    }
+    return cleanup;
 }
 
 bool onset_slot_remove_cleanup(struct onset_slot *slot, struct onset_cleanup_ *cleanup)

@@ -44,6 +44,10 @@ static inline void onset_slot_add_cleanup(struct onset_slot *slot, struct onset_
     slot->newest_cleanup = cleanup;
 }
 
+/* Removes and runs the caller's newest cleanup, and rolls back the claims that it leaves open.
+   Returns the cleanup, or NULL if there is none. */
+struct onset_cleanup_ *onset_slot_run_cleanup(struct onset_slot *self);
+
 /* Returns whether it was listed. */
 bool onset_slot_remove_cleanup(struct onset_slot *slot, struct onset_cleanup_ *cleanup);
 

@@ -17,9 +17,7 @@ static long exit_key = KEY_MISSING;
 
 static void run_cleanups(struct onset_slot *slot)
 {
-    for (struct onset_cleanup_ *cleanup; (cleanup = slot->newest_cleanup);) {
-        slot->newest_cleanup = cleanup->older;
-        cleanup->run(cleanup);
+    while (onset_slot_run_cleanup(slot)) {
     }
 }
 
@@ -53,8 +51,10 @@ static void thread_ends(void *argument)
     struct onset_slot *slot = argument;
     set_watched(slot); /* libc has cleared the key, and the slot would look stale */
     onset_guard_thread_ends(&slot->thread);
-    if (slot->newest_cleanup)
+    if (slot->newest_cleanup) {
         rerun_glibcs_list();
+        onset_guard_thread_ends(&slot->thread);
+    }
     run_cleanups(slot);
     set_watched(NULL);
     onset_slots_free(slot);

@@ -34,11 +34,8 @@ static void release(void *base)
 
 static void run_thread_locals(struct onset_slot *slot)
 {
-    for (struct onset_cleanup_ *cleanup; (cleanup = slot->newest_cleanup);) {
-        slot->newest_cleanup = cleanup->older;
-        cleanup->run(cleanup);
+    for (struct onset_cleanup_ *cleanup; (cleanup = onset_slot_run_cleanup(slot));)
         release(base_of(cleanup->module));
-    }
 }
 
 static struct onset_cleanup_ *newest_of_this_module(struct onset_slot *slot)
