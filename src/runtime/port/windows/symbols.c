@@ -2,14 +2,8 @@
    /debug:symtab or /debug:dwarf. A PDB is not read: that would mean loading a DLL. */
 #include "symbols.h"
 
+#include "image.h"
 #include "win32.h"
-
-struct __attribute__((packed)) file_header {
-    uint32_t signature;
-    uint16_t machine, section_count;
-    uint32_t time, symbols, symbol_count;
-    uint16_t optional_size, flags;
-};
 
 struct __attribute__((packed)) section_header {
     char name[8];
@@ -27,13 +21,7 @@ struct __attribute__((packed)) coff_symbol {
     uint8_t storage_class, auxiliary_count;
 };
 
-enum { HEADER_POINTER = 0x3c, PATH_LENGTH = 512 };
-
-static const struct file_header *header_of(struct onset_file file)
-{
-    const uint32_t *offset = onset_file_slice(file, HEADER_POINTER, sizeof *offset);
-    return offset ? onset_file_slice(file, *offset, sizeof(struct file_header)) : NULL;
-}
+enum { PATH_LENGTH = 512 };
 
 static bool take_name(struct onset_file file, size_t strings, const struct coff_symbol *symbol,
                       struct onset_place *place)
@@ -54,7 +42,7 @@ static bool take_name(struct onset_file file, size_t strings, const struct coff_
 
 static void search_file(struct onset_file file, const char *base, struct onset_place *place)
 {
-    const struct file_header *loaded = header_of((struct onset_file){base, SIZE_MAX});
+    const struct file_header *loaded = header_of_module(base);
     const struct file_header *header = header_of(file);
     /* The path may name another file by now. */
     if (!header || header->time != loaded->time || header->symbols != loaded->symbols ||

@@ -5,6 +5,7 @@
  *
  * Each thread has one list of thread-locals for all modules. An entry holds a reference to its DLL.
  */
+#include "image.h"
 #include "port/port.h"
 
 int atexit(void (*handler)(void));
@@ -13,35 +14,30 @@ int atexit(void (*handler)(void));
 static uintptr_t first_thread; /* of an executable, the main thread */
 static bool is_detaching;
 
-static void *base_of(const void *address)
+static bool is_in_a_dll(const void *address)
 {
-    struct memory_region region;
-    return VirtualQuery(address, &region, sizeof region) ? region.allocation_base : NULL;
-}
-
-static bool is_dll(const void *base)
-{
-    return base != GetModuleHandleW(NULL);
+    return !module_holds(GetModuleHandleW(NULL), address);
 }
 
 /* No code may drop the last reference to its own DLL, so a pool thread does. It cannot get the
    loader's lock before the ending thread is through with its callbacks. */
-static void release(void *base)
+static void release_module_of(const struct onset_cleanup_ *cleanup)
 {
-    if (is_dll(base))
-        (void)QueueUserWorkItem((any_fn)FreeLibrary, base, 0);
+    struct memory_region region;
+    if (is_in_a_dll(cleanup->module) && VirtualQuery(cleanup->module, &region, sizeof region))
+        (void)QueueUserWorkItem((any_fn)FreeLibrary, region.allocation_base, 0);
 }
 
 static void run_thread_locals(struct onset_slot *slot)
 {
     for (struct onset_cleanup_ *cleanup; (cleanup = onset_slot_run_cleanup(slot));)
-        release(base_of(cleanup->module));
+        release_module_of(cleanup);
 }
 
 static struct onset_cleanup_ *newest_of_this_module(struct onset_slot *slot)
 {
     struct onset_cleanup_ *cleanup = slot->newest_cleanup;
-    while (cleanup && base_of(cleanup->module) != __ImageBase)
+    while (cleanup && !module_holds(__ImageBase, cleanup->module))
         cleanup = cleanup->older;
     return cleanup;
 }
@@ -84,7 +80,7 @@ static void thread_calls_exit(void)
 /* After every handler of the program's, in case one of them made a thread-local too late. */
 __attribute__((destructor)) static void after_handlers(void)
 {
-    if (!is_dll(__ImageBase))
+    if (!is_in_a_dll(__ImageBase))
         thread_calls_exit();
 }
 #endif
@@ -133,7 +129,7 @@ void onset_port_at_thread_exit(struct onset_cleanup_ *cleanup)
         return;
     }
     onset_slot_add_cleanup(slot, cleanup);
-    if (is_dll(__ImageBase)) {
+    if (is_in_a_dll(__ImageBase)) {
         void *module;
         (void)GetModuleHandleExW(GET_MODULE_HANDLE_FROM_ADDRESS, __ImageBase, &module);
     } else if (!__atomic_exchange_n(&exit_handler_pending, true, __ATOMIC_RELAXED) ||
@@ -146,5 +142,5 @@ void onset_port_at_thread_exit(struct onset_cleanup_ *cleanup)
 void onset_port_cancel_at_thread_exit(struct onset_cleanup_ *cleanup)
 {
     if (onset_slot_remove_cleanup(onset_own_slot(), cleanup) && !is_detaching)
-        release(base_of(cleanup->module));
+        release_module_of(cleanup);
 }
