@@ -6,11 +6,26 @@ if(NOT BENCH_PEERS_FOUND OR NOT NSYNC_LIBRARY)
   return()
 endif()
 
-add_custom_command(OUTPUT many_plugin.c DEPENDS write_plugin.py
-  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/write_plugin.py 10000 many_plugin.c)
-add_library(bench-many-plugin MODULE EXCLUDE_FROM_ALL many_plugin.c)
-target_compile_options(bench-many-plugin PRIVATE -O1 -g0)
-target_link_libraries(bench-many-plugin PRIVATE Onset::onset_shared)
+# add_plugin(NAME FORM COUNT LANGUAGE_SUFFIX): a plugin for many.cpp.
+add_custom_target(bench-plugins)
+function(add_plugin name form count suffix)
+  set(source ${name}.${suffix})
+  add_custom_command(OUTPUT ${source} DEPENDS write_plugin.py COMMAND Python3::Interpreter
+    ${CMAKE_CURRENT_SOURCE_DIR}/write_plugin.py ${form} ${count} ${source})
+  add_library(bench-${name} MODULE EXCLUDE_FROM_ALL ${source})
+  target_compile_options(bench-${name} PRIVATE -g0)
+  target_link_libraries(bench-${name} PRIVATE Onset::onset_shared)
+  add_dependencies(bench-plugins bench-${name})
+endfunction()
+
+foreach(form once begin static lazy global const thread_local)
+  add_plugin(${form} ${form} 1000 c)
+endforeach()
+foreach(form cxx_static cxx_thread_local)
+  add_plugin(${form} ${form} 1000 cpp)
+endforeach()
+add_plugin(large lazy 10000 c)
+target_compile_options(bench-large PRIVATE -O1)
 
 set(sources bench.cpp contention.cpp first_use.cpp many.cpp use.cpp)
 add_executable(bench-from-executable EXCLUDE_FROM_ALL main.cpp ${sources})
@@ -27,8 +42,8 @@ foreach(target bench-from-executable bench-library)
   target_compile_definitions(${target} PRIVATE
     NSYNC_ATOMIC_CPP11
     BENCH_DROP_IN="$<TARGET_FILE:Onset::cxx_shared>"
-    BENCH_PLUGIN="$<TARGET_FILE:bench-many-plugin>")
+    BENCH_PLUGINS="$<TARGET_FILE_DIR:bench-large>")
   target_link_libraries(${target} PRIVATE
     Onset::onset_shared PkgConfig::BENCH_PEERS ${NSYNC_LIBRARY} ${CMAKE_DL_LIBS})
-  add_dependencies(${target} onset-cxx-shared bench-many-plugin)
+  add_dependencies(${target} onset-cxx-shared bench-plugins)
 endforeach()
