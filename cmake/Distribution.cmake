@@ -44,8 +44,12 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
       "Onset maintainers <maintainers@users.noreply.onset.example>")
   set(CPACK_PACKAGE_DESCRIPTION
 "A C library for variables that cannot be used before they are initialized,
-guards for C++ statics that explain a deadlock, and a command that shows what
-any binary does with its static and thread-local variables.")
+and guards for C++ statics that explain a deadlock.")
+  if(TARGET onset-cli)
+    string(APPEND CPACK_PACKAGE_DESCRIPTION "
+The onset command shows what any binary does with its static and thread-local
+variables.")
+  endif()
   set(CPACK_STRIP_FILES ON)
   set(CPACK_PRE_BUILD_SCRIPTS ${PROJECT_SOURCE_DIR}/cmake/package/debian_layout.cmake)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)

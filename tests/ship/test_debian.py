@@ -8,21 +8,27 @@ from pathlib import Path
 
 from support import EVERY_MACRO, ORDER_BUG, needs
 from test_header import EXPECTED
-from toolchain import SECONDS_TO_HANG, TestCase, build, check, new_folder, run
+from toolchain import (SECONDS_TO_HANG, TestCase, build, check, new_folder, run,
+                       runtime_configured_with)
 
 NOBODY = 65534
+
+
+def make_package(build_folder):
+    out = new_folder()
+    check("cpack", "-G", "DEB", "-B", out, "-D", "CPACK_DEBIAN_COMPRESSION_TYPE=gzip",
+          cwd=build_folder)
+    [package] = out.glob("onset_*.deb")
+    return package
 
 
 @needs("cpack", "dpkg-deb", "dpkg-shlibdeps", "file")
 class Debian(TestCase):
     @classmethod
     def setUpClass(cls):
-        out = new_folder()
         os.umask(0o077)  # The package's modes must not depend on its maker's.
-        check("cpack", "-G", "DEB", "-B", out, "-D", "CPACK_DEBIAN_COMPRESSION_TYPE=gzip",
-              cwd=os.environ["ONSET_BUILD"])
+        cls.package = make_package(os.environ["ONSET_BUILD"])
         os.umask(0o022)
-        [cls.package] = out.glob("onset_*.deb")
         cls.root = Path(tempfile.mkdtemp(prefix="onset-deb-"))
         cls.addClassCleanup(shutil.rmtree, cls.root)
         check("dpkg-deb", "--extract", cls.package, cls.root)
@@ -51,6 +57,14 @@ class Debian(TestCase):
 
     def test_version(self):
         self.assertEqual(check(self.onset, "--version"), f"onset {self.field('Version')}\n")
+
+    def test_describes_the_command_only_if_it_has_it(self):
+        self.assertIn("onset command", self.field("Description"))
+        libraries = make_package(runtime_configured_with().parent / "build")
+        self.assertNotIn("/bin/", check("dpkg-deb", "--contents", libraries))
+        description = check("dpkg-deb", "--field", libraries, "Description")
+        self.assertIn("C library", description)
+        self.assertNotIn("command", description)
 
     def test_files_are_roots_and_readable_by_all(self):
         for line in check("dpkg-deb", "--contents", self.package).splitlines():
