@@ -84,6 +84,15 @@ class CortexM:
         self.assertRegex(result.stderr, r"^onset: cannot initialize sensor \(")
         self.assertEqual(result.stdout, "")
 
+    def test_thread_locals_need_a_scheduler(self):
+        source = new_folder() / "own.c"
+        source.write_text("""#include <onset/onset.h>
+            static int init(int *value) { return *value; }
+            ONSET_THREAD_LOCAL(int, own, init, NULL);
+            int main(void) { return *own(); }""")
+        with self.assertRaisesRegex(AssertionError, "undefined .*__aeabi_read_tp"):
+            self.bare_image(source)
+
     def test_needs_nothing_from_outside(self):
         def symbols(*options):
             return set(check("llvm-nm-19", "-j", *options, *self.libraries()).split())
