@@ -39,13 +39,13 @@ onset_add_guards(${src}/abi/itanium.c)
 onset_add_library(onset-cxx-shared cxx_shared SHARED ${core} ${src}/abi/itanium.c)
 target_compile_definitions(onset-cxx-object PRIVATE ONSET_ARCHIVE)
 
-# export_flag(VARIABLE SYMBOL...): the flag with which an executable offers them to its plugins.
-function(export_flag variable)
+# onset_export_flag(VARIABLE SYMBOL...): the flag with which a program offers them to plugins.
+function(onset_export_flag variable)
   list(JOIN ARGN ,--export-dynamic-symbol= symbols)
   set(${variable} -Wl,--export-dynamic-symbol=${symbols} PARENT_SCOPE)
 endfunction()
-export_flag(export_registry ${process_wide})
-export_flag(export_guards __cxa_guard_acquire __cxa_guard_release __cxa_guard_abort)
+onset_export_flag(export_registry ${process_wide})
+onset_export_flag(export_guards __cxa_guard_acquire __cxa_guard_release __cxa_guard_abort)
 
 foreach(name onset onset-cxx)
   target_link_options(${name} INTERFACE ${export_registry})

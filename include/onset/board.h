@@ -68,8 +68,7 @@ unsigned onset_board_thread(void);
 bool onset_board_may_wait(void);
 
 /* Lets other threads run, those of lower priority too, while *word is `expected`. It may return
-   early, so a delay of one tick will do. If it blocks, the test and the blocking must be one step.
- */
+   early, so a delay of one tick will do. If it blocks, it must test and block in one step. */
 void onset_board_wait(const uint32_t *word, uint32_t expected);
 
 /* Unblocks every thread that waits on `word`. It may be called from an interrupt. */

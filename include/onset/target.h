@@ -1,5 +1,4 @@
-/* What the macros of <onset/onset.h> do differently from one target to another. Not for direct use.
- */
+/* What the macros of <onset/onset.h> do differently on each target. Not for direct use. */
 #ifndef ONSET_TARGET_H
 #define ONSET_TARGET_H
 
@@ -65,8 +64,7 @@ extern "C" {
 #define ONSET_REINTERPRET_(T, value) ((T)(value))
 #endif
 
-/* ---- Modules: ONSET_MODULE_ is an address in the executable or library that defines `name` ----
- */
+/* ---- Modules: ONSET_MODULE_ is an address in the one that defines `name` ---- */
 
 #ifdef _WIN32
 

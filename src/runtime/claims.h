@@ -17,9 +17,11 @@
 
 #include "thread.h"
 
+enum { ONSET_HAS_DEEP_CLAIMS = ONSET_MAX_CLAIMS > ONSET_INLINE_CLAIMS };
+
 static inline bool onset_claims_is_inline(size_t index)
 {
-    return ONSET_MAX_CLAIMS <= ONSET_INLINE_CLAIMS || index < ONSET_INLINE_CLAIMS;
+    return !ONSET_HAS_DEEP_CLAIMS || index < ONSET_INLINE_CLAIMS;
 }
 
 /* Only for a thread that the caller has seen past its inline claims. */

@@ -78,7 +78,7 @@ static void sleep_on(onset_once_t *guard, uint32_t word, const struct onset_lang
 static bool try_claim_at_any_depth(struct onset_claim claim, uint32_t running)
 {
     struct onset_thread *self = onset_port_self();
-    if (!onset_claims_fill_hole(self, claim))
+    if (!ONSET_HAS_DEEP_CLAIMS || !onset_claims_fill_hole(self, claim))
         return onset_guard_try_claim(self, onset_claims_reserve(self), claim, running);
     if (onset_guard_mark_running(claim.guard, running))
         return true;

@@ -9,13 +9,14 @@ static const struct onset_language language_c = {.terminate = NULL};
 __attribute__((used)) onset_observer_fn *volatile observer __asm__("onset_observer");
 
 #if defined(__ELF__) && __STDC_HOSTED__
+#define NOTE_TYPE ONSET_QUOTE_VALUE_(ONSET_NOTE_OBSERVER)
 __asm__(".pushsection .note.onset, \"a\", %note\n"
         ".balign 4\n"
-        ".long 6, 4, " ONSET_QUOTE_VALUE_(ONSET_NOTE_OBSERVER) "\n"
-                                                               ".asciz \"" ONSET_NOTE_NAME "\"\n"
-                                                               ".balign 4\n"
-                                                               ".long onset_observer - .\n"
-                                                               ".popsection");
+        ".long 6, 4, " NOTE_TYPE "\n" /* after the sizes of the name and of the contents */
+        ".asciz \"" ONSET_NOTE_NAME "\"\n"
+        ".balign 4\n"
+        ".long onset_observer - .\n"
+        ".popsection");
 #endif
 
 static inline void observe(enum onset_event event, const onset_once_t *once)

@@ -7,8 +7,7 @@
 typedef void (*routine)(void);
 typedef int (*checked_routine)(void);
 
-/* The linker sorts the sections .CRT$NAME* by name, so those that end in A and Z enclose a table.
- */
+/* The linker sorts the sections .CRT$NAME* by name, so A and Z enclose a table. */
 #define TABLE(type, name, start, end)                                              \
     __attribute__((used, section(".CRT$" name "A"))) const type start[1] = {NULL}; \
     __attribute__((used, section(".CRT$" name "Z"))) const type end[1] = {NULL}

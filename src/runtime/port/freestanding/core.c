@@ -1,5 +1,4 @@
-/* The state machine and its port as one file. Calls between files would cost a tenth of its flash.
- */
+/* The state machine and its port as one file, which saves a tenth of its flash. */
 #define ONSET_PRIVATE __attribute__((unused)) static
 
 /* NOLINTBEGIN(bugprone-suspicious-include) */

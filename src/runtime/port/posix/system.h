@@ -1,5 +1,4 @@
-/* What the POSIX layer asks of the port beneath it, linux or generic, beyond waiting and symbols.
- */
+/* What the POSIX layer asks of the linux or generic port, beyond waiting and symbols. */
 #ifndef ONSET_SYSTEM_H
 #define ONSET_SYSTEM_H
 

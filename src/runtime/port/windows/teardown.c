@@ -43,8 +43,7 @@ static struct onset_cleanup_ *newest_of_this_module(struct onset_slot *slot)
 }
 
 /* Runs the thread's entries of this module, then `last` if there is one. Whatever is first used
-   meanwhile joins the list, because not every atexit takes handlers once it has begun to run them.
- */
+   meanwhile joins the list, because not every atexit takes handlers while it runs them. */
 static void unload(struct onset_cleanup_ *last)
 {
     struct onset_slot *slot = onset_own_slot();
