@@ -49,7 +49,11 @@ add_library(onset-core STATIC
   src/binary/dwarf/debug_info.c
   src/binary/dwarf/definitions.c
   src/binary/dwarf/statements.c
+  src/binary/entries.c
   src/binary/file/archive.c
+  src/binary/file/elf_image.c
+  src/binary/file/elf_relocations.c
+  src/binary/file/elf_symbols.c
   src/binary/file/image.c
   src/binary/file/pe.c
   src/binary/file/pe_dwarf.c
@@ -62,8 +66,10 @@ add_library(onset-core STATIC
   src/binary/lookup/pe_loader.c
   src/binary/model/activity.c
   src/binary/model/binary.c
+  src/binary/model/elf_routines.c
   src/binary/model/first_use.c
   src/binary/model/judge.c
+  src/binary/model/locations.c
   src/binary/model/macros.c
   src/binary/model/msvc_statics.c
   src/binary/model/ownership.c

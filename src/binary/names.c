@@ -34,6 +34,14 @@ static bool demangle_into(GString *text, const char *symbol)
                                       append_piece, &demangling);
 }
 
+bool name_starts_with_any(const char *name, const char *const *prefixes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (name[0] == prefixes[i][0] && g_str_has_prefix(name, prefixes[i]))
+            return true;
+    return false;
+}
+
 bool name_is_mangled(const char *symbol)
 {
     return symbol[0] == '?' || (symbol[0] == '_' && symbol[1] == 'Z');

@@ -12,6 +12,8 @@ char *name_demangle(const char *symbol);
 /* The name as it stands inside the symbols of its guard and its temporaries. Free the result. */
 char *name_as_mangled(const char *symbol);
 
+bool name_starts_with_any(const char *name, const char *const *prefixes, size_t count);
+
 bool name_is_mangled(const char *symbol);
 bool name_is_local_static(const char *symbol);
 bool name_is_constructor(const char *symbol);

@@ -1,10 +1,10 @@
 #include "binary/code/code.h"
 
 #include "binary/code/x86.h"
+#include "binary/file/elf_image.h"
 #include "binary/file/pe.h"
 #include "binary/names.h"
 
-#include <dwarf.h>
 #include <string.h>
 
 /* Real files need a small fraction of one instruction for each byte. */
@@ -110,7 +110,7 @@ struct callee *code_callee(struct code *code, uint64_t target)
         return callee;
     callee = g_new0(struct callee, 1);
     callee->address = past_stub(code, target);
-    callee->name = symbol_table_import(&code->relocations->table, callee->address);
+    callee->name = relocations_import(code->relocations, callee->address);
     callee->imported = callee->name;
     const struct symbol *symbol = symbol_at(code->symbols->functions, callee->address);
     if (symbol && symbol->range.start == callee->address) {
@@ -122,42 +122,12 @@ struct callee *code_callee(struct code *code, uint64_t target)
     return callee;
 }
 
-static uint64_t relative_to(const struct image *image, uint64_t base, uint64_t field)
-{
-    return base + (uint64_t)(int64_t)(int32_t)image_integer(image, field, 4);
-}
-
-/* Searches .eh_frame_hdr, in the one encoding that linkers write (LSB, "Exception Frames"). */
-static struct range unwind_range(const struct image *image, uint64_t address)
-{
-    enum { COUNT = 8, TABLE = 12, ENTRY_SIZE = 8, FRAME_START = 8, FRAME_SIZE = 12 };
-    uint64_t index = image->unwind_index.start;
-    const uint8_t *header = image_bytes(image, index, TABLE);
-    if (image->unwind_index.size < TABLE || !header || header[2] != DW_EH_PE_udata4 ||
-        header[3] != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
-        return (struct range){0};
-    uint64_t low = 0, high = image_integer(image, index + COUNT, 4);
-    while (high - low > 1) {
-        uint64_t middle = low + (high - low) / 2;
-        if (relative_to(image, index, index + TABLE + middle * ENTRY_SIZE) <= address)
-            low = middle;
-        else
-            high = middle;
-    }
-    uint64_t entry = index + TABLE + low * ENTRY_SIZE, frame = relative_to(image, index, entry + 4);
-    struct range range = {relative_to(image, index, entry),
-                          image_integer(image, frame + FRAME_SIZE, 4)};
-    /* Agreement on the start shows that the frame, too, has the usual encoding. */
-    bool usual = relative_to(image, frame + FRAME_START, frame + FRAME_START) == range.start;
-    return usual && range_contains(range, address) ? range : (struct range){0};
-}
-
 struct range code_function_at(const struct code *code, uint64_t address)
 {
     const struct symbol *symbol = symbol_at(code->symbols->functions, address);
     if (symbol && symbol->range.size)
         return symbol->range;
-    return (code->image->pe ? pe_function_at : unwind_range)(code->image, address);
+    return (code->image->pe ? pe_function_at : elf_image_function_at)(code->image, address);
 }
 
 struct range code_function_from(struct code *code, uint64_t entry)

@@ -1,16 +1,14 @@
 #include "binary/dwarf/debug_info.h"
 
+#include "binary/entries.h"
+#include "binary/file/elf_relocations.h"
+
 #include <dwarf.h>
 
 struct unit_range {
     struct range range;
     struct unit *unit;
 };
-
-bool has_dwarf(const struct image *image)
-{
-    return image_section_named(image, ".debug_info") || image_section_named(image, ".zdebug_info");
-}
 
 static void unit_free(void *pointer)
 {
@@ -79,7 +77,7 @@ GPtrArray *debug_info_units(struct debug_info *debug)
         return debug->units;
     debug->opened = true;
     if (debug->relocations->image == debug->image)
-        relocations_link_debug_sections(debug->relocations);
+        elf_relocations_link_debug_sections(debug->relocations);
     debug->dwarf = dwarf_begin_elf(debug->image->elf, DWARF_C_READ, NULL);
 
     Dwarf_CU *handle = NULL;
@@ -103,10 +101,8 @@ GPtrArray *debug_info_units(struct debug_info *debug)
 struct unit *debug_info_unit_at(struct debug_info *debug, uint64_t address)
 {
     debug_info_units(debug);
-    const struct unit_range *ranges = (const struct unit_range *)debug->unit_ranges->data;
-    size_t count = count_up_to(ranges, debug->unit_ranges->len, sizeof *ranges, address);
-    return count && range_contains(ranges[count - 1].range, address) ? ranges[count - 1].unit
-                                                                     : NULL;
+    const struct unit_range *found = element_around(debug->unit_ranges, sizeof *found, address);
+    return found ? found->unit : NULL;
 }
 
 struct unit *debug_info_unit_of(struct debug_info *debug, const Dwarf_Die *entry)
@@ -124,8 +120,7 @@ static const char *whole_path(struct debug_info *debug, Dwarf_Die *root, const c
     const char *path = name ? g_hash_table_lookup(debug->paths, name) : NULL;
     if (path || !name)
         return path;
-    Dwarf_Attribute attribute;
-    const char *folder = dwarf_formstring(dwarf_attr_integrate(root, DW_AT_comp_dir, &attribute));
+    const char *folder = entry_text(root, DW_AT_comp_dir);
     bool anchored = g_path_is_absolute(name) || (folder && g_path_is_absolute(folder));
     /* A relative path was made so on purpose, by -ffile-prefix-map. */
     g_autofree char *whole =
@@ -141,9 +136,10 @@ static const char *path_of(struct debug_info *debug, struct unit *unit)
     if (!unit || unit_is_merged(unit))
         return NULL;
     /* Units share the text of a name such as "util.c", so it cannot be the key to their paths. */
-    const char *name = dwarf_diename(&unit->contents);
-    return whole_path(debug, &unit->root,
-                      name ? g_string_chunk_insert(debug->strings, name) : NULL);
+    const char *name = unit->path ? NULL : dwarf_diename(&unit->contents);
+    if (name)
+        unit->path = whole_path(debug, &unit->root, g_string_chunk_insert(debug->strings, name));
+    return unit->path;
 }
 
 const char *debug_info_unit_path(struct debug_info *debug, uint64_t address)

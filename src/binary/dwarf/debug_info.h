@@ -16,6 +16,7 @@ enum depth { DEPTH_NONE, DEPTH_NAMESPACES, DEPTH_FUNCTIONS };
 struct unit {
     Dwarf_Die root;     /* the skeleton, with split DWARF */
     Dwarf_Die contents; /* where the children are */
+    const char *path;   /* of its main source file, once that has been asked for */
     enum depth indexed;
     GPtrArray *definitions; /* of struct definition, at namespace scope */
     unsigned settled;       /* so many of them are known not to be adopted by an initializer */
@@ -44,7 +45,6 @@ struct debug_info {
     GHashTable *children_by_scope;
 };
 
-bool has_dwarf(const struct image *image);
 struct debug_info *debug_info_new(const struct image *image, struct relocations *relocations);
 void debug_info_free(struct debug_info *debug);
 

@@ -1,5 +1,6 @@
 #include "binary/dwarf/definitions.h"
 
+#include "binary/entries.h"
 #include "binary/names.h"
 
 #include <dwarf.h>
@@ -14,51 +15,16 @@ struct walk {
     unsigned nesting;
 };
 
-bool entry_follow(Dwarf_Die *entry, unsigned name, Dwarf_Die *result)
+static uint64_t address_of(const struct image *image, Dwarf_Die *entry)
 {
-    Dwarf_Attribute attribute;
-    return dwarf_formref_die(dwarf_attr(entry, name, &attribute), result);
-}
-
-/* Most locations in a function are lists, or begin with a register: those are not decoded. */
-static bool may_be_static(Dwarf_Attribute *location)
-{
-    Dwarf_Block block;
-    if (dwarf_formblock(location, &block) != 0 || block.length == 0)
-        return false;
-    uint8_t first = block.data[0];
-    return first == DW_OP_addr || first == DW_OP_addrx || first == DW_OP_GNU_addr_index ||
-           first == DW_OP_const4u || first == DW_OP_const8u || first == DW_OP_constx ||
-           first == DW_OP_GNU_const_index || first == DW_OP_piece;
-}
-
-static uint64_t address_of(struct debug_info *debug, Dwarf_Die *entry)
-{
-    Dwarf_Attribute location, indexed;
-    Dwarf_Op *steps;
-    size_t count;
-    if (!dwarf_attr(entry, DW_AT_location, &location) || !may_be_static(&location) ||
-        dwarf_getlocation(&location, &steps, &count) != 0)
+    struct storage storage;
+    if (!entry_storage(entry, &storage))
         return 0;
-    /* Of a variable that was split into pieces, the first that remains stands for it. */
-    for (; count > 0 && steps->atom == DW_OP_piece; count--)
-        steps++;
-    if (count == 0)
-        return 0;
-    Dwarf_Addr address = steps->number;
-    if (steps->atom != DW_OP_addr && dwarf_getlocation_attr(&location, steps, &indexed) == 0 &&
-        dwarf_formaddr(&indexed, &address) != 0)
-        dwarf_formudata(&indexed, &address);
-    uint8_t second = count > 1 ? steps[1].atom : DW_OP_nop;
-    if (second == DW_OP_form_tls_address || second == DW_OP_GNU_push_tls_address) {
-        /* In split DWARF, GCC gives an address in the template instead of an offset. */
-        bool is_offset = image_section_at(debug->image, TLS_BASE + address);
-        return TLS_BASE + address - (is_offset ? 0 : debug->image->tls_template);
-    }
-    /* A pointer that is known to hold an address is not the variable at that address. */
-    if (second == DW_OP_stack_value || second == DW_OP_plus_uconst)
-        return 0;
-    return image_section_at(debug->image, address) ? address : 0;
+    if (!storage.thread_local)
+        return image_section_at(image, storage.address) ? storage.address : 0;
+    /* In split DWARF, GCC gives an address in the template instead of an offset. */
+    bool is_offset = image_section_at(image, TLS_BASE + storage.address);
+    return TLS_BASE + storage.address - (is_offset ? 0 : image->tls_template);
 }
 
 static struct definition *add_definition(const struct walk *walk, Dwarf_Die *entry)
@@ -111,7 +77,7 @@ static void visit_variable(const struct walk *walk, Dwarf_Die *entry)
             g_hash_table_insert(debug->namespace_by_entry, entry->addr, (char *)walk->namespace);
         return;
     }
-    uint64_t address = address_of(debug, entry);
+    uint64_t address = address_of(debug->image, entry);
     if (!address && walk->function)
         return;
     struct definition *definition = original_definition(walk, entry);
@@ -258,11 +224,9 @@ bool definition_is_external(struct definition *definition)
 
 const char *definition_class(struct definition *definition)
 {
-    Dwarf_Attribute attribute;
     Dwarf_Die type = definition->entry;
     for (unsigned i = 0; i < MAX_NESTING; i++) {
-        if (!dwarf_formref_die(dwarf_attr_integrate(&type, DW_AT_type, &attribute), &type) ||
-            dwarf_peel_type(&type, &type) != 0)
+        if (!entry_type(&type, &type) || dwarf_peel_type(&type, &type) != 0)
             return NULL;
         int tag = dwarf_tag(&type);
         if (tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type)
@@ -275,11 +239,10 @@ const char *definition_class(struct definition *definition)
 
 bool definition_is_const_scalar(struct definition *definition)
 {
-    Dwarf_Attribute attribute;
     Dwarf_Die type = definition->entry;
     bool constant = false;
     for (unsigned i = 0; i < MAX_NESTING; i++) {
-        if (!dwarf_formref_die(dwarf_attr_integrate(&type, DW_AT_type, &attribute), &type))
+        if (!entry_type(&type, &type))
             return false;
         int tag = dwarf_tag(&type);
         if (tag == DW_TAG_const_type)
@@ -304,9 +267,7 @@ bool definition_may_be_removed(struct definition *definition)
 
 char *definition_name(struct definition *definition)
 {
-    Dwarf_Attribute attribute;
-    const char *symbol =
-        dwarf_formstring(dwarf_attr_integrate(&definition->entry, DW_AT_linkage_name, &attribute));
+    const char *symbol = entry_text(&definition->entry, DW_AT_linkage_name);
     return symbol ? name_demangle(symbol)
                   : g_strconcat(definition->namespace, dwarf_diename(&definition->entry), NULL);
 }

@@ -35,8 +35,7 @@ struct definition *definitions_before(struct debug_info *debug, struct unit *uni
                                       struct location location, bool *alone);
 
 struct location definition_location(struct debug_info *debug, struct definition *definition);
-/* Its line if it is in the same file as `other`, or else 0. Unlike a location, this costs little.
- */
+/* Its line if it is in the same file as `other`, or else 0. It costs less than a location. */
 unsigned definition_line_beside(const struct definition *definition,
                                 const struct definition *other);
 /* Qualified. Free the result. */
@@ -48,7 +47,5 @@ bool definition_is_external(struct definition *definition);
 bool definition_is_const_scalar(struct definition *definition);
 /* Whether, having no address, it could still be initialized dynamically. */
 bool definition_may_be_removed(struct definition *definition);
-/* Follows an attribute that refers to another entry. */
-bool entry_follow(Dwarf_Die *entry, unsigned name, Dwarf_Die *result);
 
 #endif

@@ -1,5 +1,6 @@
 #include "binary/dwarf/inlining.h"
 
+#include "binary/entries.h"
 #include "binary/names.h"
 
 #include <dwarf.h>
@@ -11,9 +12,7 @@ static void call_clear(void *call)
 
 static char *name_of(Dwarf_Die *call)
 {
-    Dwarf_Attribute attribute;
-    const char *symbol =
-        dwarf_formstring(dwarf_attr_integrate(call, DW_AT_linkage_name, &attribute));
+    const char *symbol = entry_text(call, DW_AT_linkage_name);
     const char *name = dwarf_diename(call);
     return symbol ? name_demangle(symbol) : g_strdup(name ? name : "?");
 }
@@ -51,9 +50,7 @@ static struct child *child_at(struct debug_info *debug, Dwarf_Die *scope, uint64
         g_array_sort(children, compare_addresses);
         g_hash_table_insert(debug->children_by_scope, scope->addr, children);
     }
-    size_t count = count_up_to(children->data, children->len, sizeof(struct child), address);
-    struct child *child = count ? &g_array_index(children, struct child, count - 1) : NULL;
-    return child && range_contains(child->code, address) ? child : NULL;
+    return element_around(children, sizeof(struct child), address);
 }
 
 /* dwarf_getscopes would follow an inlined call to where its function is defined, which under LTO is

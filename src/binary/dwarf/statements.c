@@ -1,5 +1,7 @@
 #include "binary/dwarf/statements.h"
 
+#include "binary/entries.h"
+
 #include <dwarf.h>
 #include <string.h>
 
@@ -7,10 +9,9 @@ enum { MAX_NESTING = 16 };
 
 static bool is_initializer_part(Dwarf_Die *call)
 {
-    Dwarf_Attribute attribute;
     const char *name = dwarf_diename(call);
     if (!name)
-        name = dwarf_formstring(dwarf_attr_integrate(call, DW_AT_linkage_name, &attribute));
+        name = entry_text(call, DW_AT_linkage_name);
     /* GCC's own functions can be nameless after LTO. It splits __tls_init, and inlines it back. */
     return !name || code_role_of(name) == ROLE_INITIALIZER_PART ||
            g_str_has_prefix(name, "__tls_init");
@@ -67,10 +68,9 @@ const GArray *statements_inlined(struct debug_info *debug, uint64_t entry)
 struct statement statement_at(struct debug_info *debug, struct code *code, uint64_t site)
 {
     const GArray *list = statements_inlined(debug, code_function_at(code, site).start);
-    const struct statement *all = (const struct statement *)list->data;
-    size_t count = count_up_to(all, list->len, sizeof *all, site);
-    if (count && range_contains(all[count - 1].range, site))
-        return all[count - 1];
+    const struct statement *inlined = element_around(list, sizeof *inlined, site);
+    if (inlined)
+        return *inlined;
     struct statement statement = {.location = debug_info_line(debug, site),
                                   .unit = debug_info_unit_at(debug, site)};
     if (statement.unit && unit_is_merged(statement.unit))

@@ -1,6 +1,7 @@
 #include "binary/file/image.h"
 
 #include "binary/error.h"
+#include "binary/file/elf_image.h"
 #include "binary/file/pe.h"
 
 #include <errno.h>
@@ -10,8 +11,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Fits a 32-bit relocation, and is unlikely to be mistaken for a program's own constant. */
-#define OBJECT_BASE UINT64_C(0x13570000)
 #define LINKED_IMPORTS (UINT64_C(1) << 59)
 
 static const struct machine machines[] = {
@@ -26,35 +25,11 @@ static const struct machine machines[] = {
     {EM_NONE, "an unfamiliar CPU", 0, 0, 0, 0},
 };
 
-size_t count_up_to(const void *elements, size_t count, size_t stride, uint64_t address)
-{
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (*(const uint64_t *)((const char *)elements + middle * stride) <= address)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
-}
-
-int compare_addresses(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 uint8_t *image_file_bytes(const struct image *image, uint64_t offset, uint64_t size)
 {
     size_t length;
     const uint8_t *bytes = g_bytes_get_data(image->contents, &length);
     return offset <= length && size <= length - offset ? (uint8_t *)bytes + offset : NULL;
-}
-
-static uint64_t align_up(uint64_t value, uint64_t alignment)
-{
-    return alignment > 1 ? (value + alignment - 1) / alignment * alignment : value;
 }
 
 static const struct machine *machine_of(const struct image *image)
@@ -73,163 +48,21 @@ static bool is_coff_object(const char *bytes, size_t size)
             memcmp(bytes, "\x64\xaa", 2) == 0 || memcmp(bytes, "\0\0\xff\xff", 4) == 0);
 }
 
-static bool read_header(struct image *image, GError **error)
+static bool read_any_format(struct image *image, GError **error)
 {
     size_t size;
-    char *bytes = (char *)g_bytes_get_data(image->contents, &size);
+    const char *bytes = g_bytes_get_data(image->contents, &size);
     if (size == 0)
         return fail(error, "the file is empty");
+    if (is_pe(image->contents))
+        return pe_read(image, error);
+    if (memcmp(bytes, ELFMAG, MIN(size, SELFMAG)) == 0)
+        return elf_image_read(image, error);
     if (size >= 4 && memcmp(bytes, "BC\xc0\xde", 4) == 0)
         return fail(error, "LLVM bitcode, not an ELF file: scan the linked program instead");
     if (is_coff_object(bytes, size))
         return fail(error, "a COFF object file: scan the linked EXE or DLL instead");
-    if (memcmp(bytes, ELFMAG, MIN(size, SELFMAG)) != 0)
-        return fail(error, "not an ELF file, a PE file or an archive");
-    if (size < sizeof(Elf64_Ehdr))
-        return fail(error, "truncated: the ELF header is incomplete");
-
-    elf_version(EV_CURRENT);
-    image->elf = elf_memory(bytes, size);
-    const GElf_Ehdr *header = &image->header;
-    if (!image->elf || !gelf_getehdr(image->elf, &image->header))
-        return fail(error, "corrupt ELF header");
-    if (header->e_type != ET_REL && header->e_type != ET_EXEC && header->e_type != ET_DYN)
-        return fail(error, "%s, not an executable, library or object file",
-                    header->e_type == ET_CORE ? "a core dump" : "corrupt or unknown ELF type");
-    if (!image_file_bytes(image, header->e_shoff,
-                          (uint64_t)header->e_shnum * header->e_shentsize) ||
-        !image_file_bytes(image, header->e_phoff, (uint64_t)header->e_phnum * header->e_phentsize))
-        return fail(error, "truncated or corrupt: its headers lie past the end of the file");
-
-    image->word_size = gelf_getclass(image->elf) == ELFCLASS64 ? 8 : 4;
-    if ((header->e_shnum &&
-         header->e_shentsize != gelf_fsize(image->elf, ELF_T_SHDR, 1, EV_CURRENT)) ||
-        (header->e_phnum &&
-         header->e_phentsize != gelf_fsize(image->elf, ELF_T_PHDR, 1, EV_CURRENT)))
-        return fail(error, "corrupt ELF header: its tables have entries of the wrong size");
-    image->machine = machine_of(image);
-    return true;
-}
-
-static bool read_sections(struct image *image, GError **error)
-{
-    size_t count, names;
-    if (elf_getshdrnum(image->elf, &count) != 0 || elf_getshdrstrndx(image->elf, &names) != 0)
-        return fail(error, "corrupt section headers");
-    image->sections = g_new0(struct section, count);
-    image->section_count = count;
-    for (size_t i = 0; i < count; i++) {
-        struct section *section = &image->sections[i];
-        const GElf_Shdr *header = &section->header;
-        section->handle = elf_getscn(image->elf, i);
-        if (!gelf_getshdr(section->handle, &section->header))
-            return fail(error, "corrupt header of section %zu", i);
-        /* The first header describes no section, and tools that edit files scribble on it. */
-        if (i == 0)
-            section->header = (GElf_Shdr){.sh_type = SHT_NULL};
-        section->name = i == 0 ? "" : elf_strptr(image->elf, names, header->sh_name);
-        if (!section->name)
-            return fail(error, "corrupt name of section %zu", i);
-        section->range = (struct range){header->sh_addr, header->sh_size};
-        if (header->sh_type == SHT_NOBITS || header->sh_type == SHT_NULL)
-            continue;
-        section->bytes = image_file_bytes(image, header->sh_offset, header->sh_size);
-        if (!section->bytes)
-            return fail(error, "truncated or corrupt: section %s ends past the end of the file",
-                        section->name);
-    }
-    return true;
-}
-
-static void lay_out_object(struct image *image)
-{
-    uint64_t next = OBJECT_BASE;
-    for (size_t i = 1; i < image->section_count; i++) {
-        struct section *section = &image->sections[i];
-        uint64_t *cursor = section->header.sh_flags & SHF_TLS ? &image->thread_pointer : &next;
-        section->range.start = 0;
-        if (!(section->header.sh_flags & SHF_ALLOC))
-            continue;
-        section->range.start = *cursor;
-        /* The gap keeps the end of one section from being the start of the next. */
-        *cursor = align_up(*cursor + section->range.size + 1, 16);
-    }
-    image->imports = next;
-}
-
-static void read_dynamic(struct image *image, const GElf_Phdr *segment)
-{
-    Elf_Data *table =
-        elf_getdata_rawchunk(image->elf, (int64_t)segment->p_offset, segment->p_filesz, ELF_T_DYN);
-    GElf_Dyn entry;
-    for (int i = 0; gelf_getdyn(table, i, &entry) && entry.d_tag != DT_NULL; i++)
-        g_array_append_val(image->dynamic, entry);
-}
-
-static void place_thread_locals(struct image *image, const GElf_Phdr *segment)
-{
-    image->tls_template = segment->p_vaddr;
-    image->thread_pointer = TLS_BASE + align_up(segment->p_memsz, segment->p_align);
-    for (size_t i = 1; i < image->section_count; i++) {
-        struct section *section = &image->sections[i];
-        if (section->header.sh_flags & SHF_TLS)
-            section->range.start = TLS_BASE + section->header.sh_addr - segment->p_vaddr;
-    }
-}
-
-static void map_segment(struct image *image, const GElf_Phdr *segment, uint8_t *bytes)
-{
-    struct section section = {.range = {segment->p_vaddr, segment->p_filesz}, .name = ""};
-    section.bytes = bytes;
-    section.header.sh_flags = SHF_ALLOC | (segment->p_flags & PF_X ? SHF_EXECINSTR : 0) |
-                              (segment->p_flags & PF_W ? SHF_WRITE : 0);
-    g_array_append_val(image->mapped, section);
-}
-
-static bool read_segments(struct image *image, GError **error)
-{
-    size_t count;
-    if (elf_getphdrnum(image->elf, &count) != 0 || count == 0)
-        return fail(error, "corrupt or missing program headers");
-    image->imports = LINKED_IMPORTS;
-    /* A separate debug file keeps the program headers of a file whose contents it lacks. */
-    const struct section *text = image_section_named(image, ".text");
-    bool hollow = text && !text->bytes;
-    for (size_t i = 0; i < count; i++) {
-        GElf_Phdr segment;
-        if (!gelf_getphdr(image->elf, (int)i, &segment))
-            return fail(error, "corrupt program header %zu", i);
-        if (segment.p_type == PT_TLS)
-            place_thread_locals(image, &segment);
-        if (hollow || segment.p_type == PT_NULL)
-            continue;
-        uint8_t *bytes = image_file_bytes(image, segment.p_offset, segment.p_filesz);
-        if (!bytes && segment.p_filesz > 0)
-            return fail(error, "truncated or corrupt: segment %zu ends past the end of the file",
-                        i);
-        if (segment.p_type == PT_LOAD && image->section_count == 0)
-            map_segment(image, &segment, bytes);
-        else if (segment.p_type == PT_DYNAMIC && image->dynamic->len == 0)
-            read_dynamic(image, &segment);
-        else if (segment.p_type == PT_GNU_RELRO)
-            image->relro = (struct range){segment.p_vaddr, segment.p_memsz};
-        else if (segment.p_type == PT_GNU_EH_FRAME)
-            image->unwind_index = (struct range){segment.p_vaddr, segment.p_filesz};
-        else if (segment.p_type == PT_INTERP && bytes && memchr(bytes, 0, segment.p_filesz))
-            image->interpreter = (const char *)bytes;
-    }
-    return true;
-}
-
-static struct image *open_pe(struct image *image, GError **error)
-{
-    image->imports = LINKED_IMPORTS;
-    if (!pe_read(image, error)) {
-        image_free(image);
-        return NULL;
-    }
-    image->machine = machine_of(image);
-    return image;
+    return fail(error, "not an ELF file, a PE file or an archive");
 }
 
 struct image *image_open(GBytes *contents, bool file_backed, GError **error)
@@ -239,20 +72,13 @@ struct image *image_open(GBytes *contents, bool file_backed, GError **error)
     image->mapped = g_array_new(false, false, sizeof(struct section));
     image->dynamic = g_array_new(false, false, sizeof(GElf_Dyn));
     image->thread_pointer = TLS_BASE;
-    if (is_pe(contents))
-        return open_pe(image, error);
-    if (!read_header(image, error) || !read_sections(image, error) ||
-        (!image_is_object(image) && !read_segments(image, error))) {
+    image->imports = LINKED_IMPORTS;
+    if (!read_any_format(image, error)) {
         image_free(image);
         return NULL;
     }
-    if (image_is_object(image))
-        lay_out_object(image);
+    image->machine = machine_of(image);
     image->file_backed = file_backed && !image_is_object(image);
-    for (size_t i = 1; i < image->section_count; i++)
-        if (image->sections[i].header.sh_flags & SHF_ALLOC && image->sections[i].range.size > 0)
-            g_array_append_val(image->mapped, image->sections[i]);
-    g_array_sort(image->mapped, compare_addresses);
     return image;
 }
 
@@ -269,11 +95,14 @@ void image_free(struct image *image)
     g_free(image);
 }
 
+bool image_has_dwarf(const struct image *image)
+{
+    return image_section_named(image, ".debug_info") || image_section_named(image, ".zdebug_info");
+}
+
 const struct section *image_section_at(const struct image *image, uint64_t address)
 {
-    const struct section *mapped = (const struct section *)image->mapped->data;
-    size_t count = count_up_to(mapped, image->mapped->len, sizeof *mapped, address);
-    return count && range_contains(mapped[count - 1].range, address) ? &mapped[count - 1] : NULL;
+    return element_around(image->mapped, sizeof(struct section), address);
 }
 
 const struct section *image_section_named(const struct image *image, const char *name)

@@ -6,38 +6,12 @@
 #ifndef ONSET_BINARY_IMAGE_H
 #define ONSET_BINARY_IMAGE_H
 
+#include "binary/addresses.h"
+
 #include <gelf.h>
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
 
 /* A thread-local variable's address is this plus its offset in the module's block. */
 #define TLS_BASE (UINT64_C(1) << 60)
-
-struct range {
-    uint64_t start, size;
-};
-
-static inline bool range_contains(struct range range, uint64_t address)
-{
-    return address - range.start < range.size;
-}
-
-/* How many elements of a sorted array start at or before `address`. Each element must begin with
- * its address, as a uint64_t. */
-size_t count_up_to(const void *elements, size_t count, size_t stride, uint64_t address);
-int compare_addresses(const void *left, const void *right);
-
-/* A hash table whose keys come from address_key, and are looked up by a pointer to a uint64_t. */
-static inline GHashTable *address_table_new(GDestroyNotify free_value)
-{
-    return g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, free_value);
-}
-
-static inline void *address_key(uint64_t address)
-{
-    return g_memdup2(&address, sizeof address);
-}
 
 struct section {
     struct range range;
@@ -87,6 +61,8 @@ static inline bool image_is_x86_64(const struct image *image)
     return image->header.e_machine == EM_X86_64 && image->word_size == 8;
 }
 
+bool image_has_dwarf(const struct image *image);
+
 const struct section *image_section_at(const struct image *image, uint64_t address);
 const struct section *image_section_named(const struct image *image, const char *name);
 const struct section *image_section_of_type(const struct image *image, uint32_t type);
@@ -103,6 +79,12 @@ Elf_Data *image_table(const struct image *image, struct range range, Elf_Type ty
 uint64_t image_integer(const struct image *image, uint64_t address, unsigned size);
 uint64_t image_decode(const struct image *image, const uint8_t *bytes, unsigned size);
 void image_encode(const struct image *image, uint8_t *bytes, unsigned size, uint64_t value);
+
+/* A word with every bit set, which marks the end of some tables. */
+static inline uint64_t image_all_ones(const struct image *image)
+{
+    return UINT64_MAX >> (64 - 8 * image->word_size);
+}
 
 /* The value of a dynamic tag; 0 if it is absent. */
 uint64_t image_dynamic(const struct image *image, int64_t tag);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { HEADER_POINTER = 0x3c, FILE_HEADER_SIZE = 24, SECTION_SIZE = 40, SYMBOL_SIZE = 18 };
+enum { HEADER_POINTER = 0x3c, FILE_HEADER_SIZE = 24, SECTION_SIZE = 40 };
 enum { PE32 = 0x10b, PE32_PLUS = 0x20b };
 enum directory { IMPORTS = 1, EXCEPTIONS = 3, DEBUG = 6, THREAD_LOCALS = 9 };
 
@@ -65,7 +65,7 @@ static bool read_symbol_table(struct image *image, const uint8_t *header, GError
              count = image_decode(image, header + 16, 4);
     if (offset == 0)
         return true;
-    uint64_t strings = offset + count * SYMBOL_SIZE;
+    uint64_t strings = offset + count * PE_SYMBOL_SIZE;
     const uint8_t *size = image_file_bytes(image, strings, 4);
     pe->strings_size = size ? image_decode(image, size, 4) : 0;
     pe->strings = (const char *)image_file_bytes(image, strings, pe->strings_size);

@@ -5,6 +5,8 @@
 
 #include "binary/file/relocations.h"
 
+enum { PE_SYMBOL_SIZE = 18 };
+
 struct pe_import {
     uint64_t slot;
     const char *name;
@@ -19,10 +21,9 @@ struct pe {
     uint64_t tls_callbacks;     /* a list that ends with 0 */
     struct range contributions; /* where link.exe lists the pieces that it made the sections of */
     const char *pdb;            /* its path, or NULL */
-    GArray
-        *imports; /* of struct pe_import; the address of each is its index, past image->imports */
-    GPtrArray *libraries;   /* of char: the DLLs that they come from */
-    const uint8_t *symbols; /* the COFF table */
+    GArray *imports;            /* of struct pe_import; each is at image->imports plus its index */
+    GPtrArray *libraries;       /* of char: the DLLs that they come from */
+    const uint8_t *symbols;     /* the COFF table */
     size_t symbol_count;
     const char *strings;
     size_t strings_size;

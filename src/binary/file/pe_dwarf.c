@@ -1,9 +1,9 @@
 #include "binary/file/pe_dwarf.h"
 
+#include "binary/entries.h"
 #include "binary/file/pe.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <string.h>
 
 enum { MAX_NESTING = 64 };
@@ -62,32 +62,14 @@ struct walk {
     const char *file;
 };
 
-static const char *text_of(Dwarf_Die *entry, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
-}
-
 static struct range storage_of(Dwarf_Die *variable)
 {
-    Dwarf_Attribute location, attribute;
-    Dwarf_Op *steps;
+    struct storage storage;
+    if (!entry_storage(variable, &storage) || storage.in_pieces)
+        return (struct range){0};
+    struct range range = {storage.address + (storage.thread_local ? TLS_BASE : 0), 0};
     Dwarf_Die type;
-    size_t count;
-    struct range range = {0};
-    if (dwarf_getlocation(dwarf_attr(variable, DW_AT_location, &location), &steps, &count) != 0 ||
-        count == 0)
-        return range;
-    if (count == 2 &&
-        (steps[1].atom == DW_OP_form_tls_address || steps[1].atom == DW_OP_GNU_push_tls_address))
-        range.start = TLS_BASE + steps->number;
-    else if (count == 1 && steps->atom == DW_OP_addr)
-        range.start = steps->number;
-    else if (count == 1 && steps->atom == DW_OP_addrx &&
-             dwarf_getlocation_attr(&location, steps, &attribute) == 0)
-        dwarf_formaddr(&attribute, &range.start);
-    if (!dwarf_formref_die(dwarf_attr_integrate(variable, DW_AT_type, &attribute), &type) ||
-        dwarf_aggregate_size(&type, &range.size) != 0)
+    if (!entry_type(variable, &type) || dwarf_aggregate_size(&type, &range.size) != 0)
         range.size = 0;
     return range;
 }
@@ -103,7 +85,8 @@ static struct range code_of(Dwarf_Die *function)
 static void visit_entry(const struct walk *walk, Dwarf_Die *entry, struct range range,
                         const char *function)
 {
-    const char *mangled = text_of(entry, DW_AT_linkage_name), *plain = text_of(entry, DW_AT_name);
+    const char *mangled = entry_text(entry, DW_AT_linkage_name),
+               *plain = entry_text(entry, DW_AT_name);
     g_autofree char *name = mangled             ? g_strdup(mangled)
                             : function && plain ? g_strconcat(function, ".", plain, NULL)
                                                 : g_strdup(plain);
@@ -128,7 +111,7 @@ static void visit_children(const struct walk *walk, Dwarf_Die *parent, const cha
             visit_entry(walk, &entry, range, is_function ? NULL : function);
         if (depth < MAX_NESTING &&
             (is_function || tag == DW_TAG_namespace || tag == DW_TAG_lexical_block))
-            visit_children(walk, &entry, is_function ? text_of(&entry, DW_AT_name) : function,
+            visit_children(walk, &entry, is_function ? entry_text(&entry, DW_AT_name) : function,
                            depth + 1);
     }
 }

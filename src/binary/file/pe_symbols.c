@@ -1,10 +1,11 @@
 #include "binary/file/pe_symbols.h"
 
 #include "binary/file/pe_dwarf.h"
+#include "binary/names.h"
 
 #include <string.h>
 
-enum { SYMBOL_SIZE = 18, VALUE = 8, SECTION = 12, CLASS = 16, AUXILIARY_COUNT = 17 };
+enum { VALUE = 8, SECTION = 12, CLASS = 16, AUXILIARY_COUNT = 17 };
 enum { CLASS_EXTERNAL = 2, CLASS_STATIC = 3, CLASS_FILE = 103 };
 
 /* GCC's descriptor of a thread-local holds its size first, and its initial value fourth. */
@@ -31,7 +32,7 @@ static void read_file_name(struct cursor *cursor, const uint8_t *records, size_t
     const char *name = count > 0 ? name_in(cursor, records) : NULL;
     cursor->file = name == cursor->short_name
                        ? g_string_chunk_insert_len(cursor->image->pe->names, (const char *)records,
-                                                   (gssize)(count * SYMBOL_SIZE))
+                                                   (gssize)(count * PE_SYMBOL_SIZE))
                        : name;
 }
 
@@ -40,11 +41,11 @@ static bool next_symbol(struct cursor *cursor, struct symbol *symbol)
 {
     const struct image *image = cursor->image;
     while (cursor->index < image->pe->symbol_count) {
-        const uint8_t *record = image->pe->symbols + cursor->index++ * SYMBOL_SIZE;
+        const uint8_t *record = image->pe->symbols + cursor->index++ * PE_SYMBOL_SIZE;
         size_t auxiliaries = MIN(record[AUXILIARY_COUNT], image->pe->symbol_count - cursor->index);
         cursor->index += auxiliaries;
         if (record[CLASS] == CLASS_FILE)
-            read_file_name(cursor, record + SYMBOL_SIZE, auxiliaries);
+            read_file_name(cursor, record + PE_SYMBOL_SIZE, auxiliaries);
         uint64_t section = image_decode(image, record + SECTION, 2);
         const char *name = name_in(cursor, record);
         bool local = record[CLASS] == CLASS_STATIC;
@@ -54,7 +55,7 @@ static bool next_symbol(struct cursor *cursor, struct symbol *symbol)
             continue;
         *symbol = (struct symbol){
             .range = {image->sections[section].range.start + image_decode(image, record + VALUE, 4),
-                      *name == '.' && auxiliaries ? image_decode(image, record + SYMBOL_SIZE, 4)
+                      *name == '.' && auxiliaries ? image_decode(image, record + PE_SYMBOL_SIZE, 4)
                                                   : 0},
             .name = name + (image->header.e_machine == EM_386 && *name == '_'),
             .file = local ? cursor->file : NULL,
@@ -115,9 +116,8 @@ static bool is_artifact(const char *name)
                                            "__fu",
                                            "__nm_"};
     static const char *const suffixes[] = {"_start__", "_end__"};
-    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-        if (name[0] == prefixes[i][0] && g_str_has_prefix(name, prefixes[i]))
-            return true;
+    if (name_starts_with_any(name, prefixes, G_N_ELEMENTS(prefixes)))
+        return true;
     for (size_t i = 0; name[0] == '_' && i < G_N_ELEMENTS(suffixes); i++)
         if (g_str_has_suffix(name, suffixes[i]))
             return true;
@@ -169,7 +169,7 @@ static void place(struct symbols *symbols, const struct reader *reader, struct s
     } else if (range_contains(image->pe->tls, symbol.range.start)) {
         symbol.range.start += TLS_BASE - image->pe->tls.start;
     }
-    symbols->has_cxx |= symbol.name[0] == '?' || g_str_has_prefix(symbol.name, "_Z");
+    symbols->has_cxx |= name_is_mangled(symbol.name);
     symbols->has_guard_calls |= g_str_has_prefix(symbol.name, "__cxa_guard_acquire");
     g_array_append_vals(section->header.sh_flags & SHF_EXECINSTR ? symbols->functions
                                                                  : symbols->objects,
@@ -207,12 +207,6 @@ void pe_symbols_read(struct symbols *symbols, const struct image *image)
         place(symbols, &reader, g_array_index(all, struct symbol, i));
 }
 
-static void add_slot(struct relocations *relocations, uint64_t address, uint64_t value)
-{
-    struct slot slot = {address, value};
-    g_array_append_val(relocations->slots, slot);
-}
-
 /* In a stripped file, the only such pointers that matter are to the tables around .CRT$XL. */
 static void add_pointers_to_tables(struct relocations *relocations)
 {
@@ -223,7 +217,7 @@ static void add_pointers_to_tables(struct relocations *relocations)
     for (uint64_t offset = 0; constants && offset + 8 <= constants->header.sh_size; offset += 8) {
         uint64_t pointer = image_decode(image, constants->bytes + offset, 8);
         if (range_contains(tables, pointer))
-            add_slot(relocations, constants->range.start + offset, pointer);
+            relocations_add_slot(relocations, constants->range.start + offset, pointer);
     }
 }
 
@@ -231,20 +225,22 @@ void pe_slots_read(struct relocations *relocations)
 {
     enum { BLOCKS_POINTER = 0x58, BLOCKS = PE_THREAD_BLOCK_SIZE / 2 };
     const struct image *image = relocations->image;
-    add_slot(relocations, PE_THREAD_BLOCK + BLOCKS_POINTER, PE_THREAD_BLOCK + BLOCKS);
-    add_slot(relocations, PE_THREAD_BLOCK + BLOCKS, TLS_BASE);
+    relocations_add_slot(relocations, PE_THREAD_BLOCK + BLOCKS_POINTER, PE_THREAD_BLOCK + BLOCKS);
+    relocations_add_slot(relocations, PE_THREAD_BLOCK + BLOCKS, TLS_BASE);
     for (unsigned i = 0; i < image->pe->imports->len; i++)
-        add_slot(relocations, g_array_index(image->pe->imports, struct pe_import, i).slot,
-                 image->imports + i);
+        relocations_add_slot(relocations,
+                             g_array_index(image->pe->imports, struct pe_import, i).slot,
+                             image->imports + i);
 
     /* MinGW reaches another file's variable through a pointer, in case it is in a DLL. */
     struct cursor cursor = {.image = image};
     for (struct symbol symbol; next_symbol(&cursor, &symbol);) {
         uint64_t address = symbol.range.start;
         if (g_str_has_prefix(symbol.name, ".refptr."))
-            add_slot(relocations, address, image_integer(image, address, image->word_size));
+            relocations_add_slot(relocations, address,
+                                 image_integer(image, address, image->word_size));
         else if (g_str_has_prefix(symbol.name, emulated_prefix))
-            add_slot(relocations, address, emulated_address(image, address));
+            relocations_add_slot(relocations, address, emulated_address(image, address));
     }
     if (image->pe->symbol_count == 0 && image->pe->tls_callbacks)
         add_pointers_to_tables(relocations);

@@ -13,7 +13,7 @@ uint64_t pe_symbol_address(const struct image *image, const char *name);
 
 void pe_slots_read(struct relocations *relocations);
 
-/* Whether the variable at `address` starts with anything but zeroes. The section does not tell. */
+/* Whether the variable in `range` starts with anything but zeroes. The section does not tell. */
 bool pe_has_contents(const struct image *image, struct range range);
 
 #endif

@@ -12,14 +12,6 @@ struct symbol {
     bool weak;
 };
 
-/* An ELF symbol table, by index. */
-struct symbol_table {
-    const struct image *image;
-    Elf_Data *entries, *extended_indexes;
-    const char *strings;
-    size_t count, strings_size;
-};
-
 struct symbols {
     GArray *functions, *objects; /* of struct symbol, by address; the best alias comes last */
     bool complete;               /* false if only exported or global symbols are left */
@@ -28,14 +20,6 @@ struct symbols {
     bool has_cxx;
     bool has_guard_calls; /* __cxa_guard_acquire is defined or imported */
 };
-
-/* The table that relocations refer to; empty if there is none. */
-bool symbol_table_for_relocations(struct symbol_table *table, const struct image *image,
-                                  GError **error);
-/* The address of a definition or of an import; 0 for a bad index. */
-uint64_t symbol_table_address(const struct symbol_table *table, size_t index);
-/* The name of the import at `address`, or NULL. */
-const char *symbol_table_import(const struct symbol_table *table, uint64_t address);
 
 /* Reads the full table of `image`, or else its dynamic one. */
 bool symbols_read(struct symbols *symbols, const struct image *image, GError **error);

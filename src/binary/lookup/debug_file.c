@@ -27,8 +27,7 @@ static struct image *open_if_same_build(const char *path, const char *build_id, 
     g_autofree char *its_id = debug_file_build_id(image);
     /* Comparing build IDs spares reading the whole file. */
     bool same = build_id ? g_strcmp0(build_id, its_id) == 0 : crc32_z(0, bytes, size) == checksum;
-    if (same &&
-        (image_section_of_type(image, SHT_SYMTAB) || image_section_named(image, ".debug_info")))
+    if (same && (image_section_of_type(image, SHT_SYMTAB) || image_has_dwarf(image)))
         return image;
     image_free(image);
     return NULL;

@@ -1,12 +1,12 @@
 #include "binary/model/binary.h"
 
-#include "binary/dwarf/definitions.h"
-#include "binary/dwarf/statements.h"
 #include "binary/error.h"
 #include "binary/lookup/debug_file.h"
+#include "binary/model/elf_routines.h"
 #include "binary/model/first_use.h"
 #include "binary/model/macros.h"
 #include "binary/model/msvc_statics.h"
+#include "binary/model/pe_routines.h"
 #include "binary/model/routines.h"
 #include "binary/model/startup.h"
 #include "binary/model/variables.h"
@@ -43,7 +43,7 @@ static bool read_symbols(struct binary *binary, const struct binary_options *opt
     if (binary->image->pe)
         return true;
     binary->build_id = debug_file_build_id(binary->image);
-    if (options->debug_directories && !(binary->symbols.complete && has_dwarf(binary->image)))
+    if (options->debug_directories && !(binary->symbols.complete && image_has_dwarf(binary->image)))
         binary->debug_image = debug_file_find(binary->image, binary->path,
                                               options->debug_directories, &binary->debug_path);
     if (binary->debug_image && !binary->symbols.complete) {
@@ -76,10 +76,13 @@ struct binary *binary_read(const char *path, GBytes *contents, const struct bina
         return NULL;
     }
     code_init(&binary->code, binary->image, &binary->symbols, &binary->relocations);
-    const struct image *described = has_dwarf(binary->image) ? binary->image : binary->debug_image;
-    if (described && has_dwarf(described) && !options->without_dwarf)
+    const struct image *described =
+        image_has_dwarf(binary->image) ? binary->image : binary->debug_image;
+    if (described && image_has_dwarf(described) && !options->without_dwarf)
         binary->debug = debug_info_new(described, &binary->relocations);
-    if (!routines_read(binary, error)) {
+    if (binary->image->pe) {
+        pe_routines_read(binary);
+    } else if (!elf_routines_read(binary, error)) {
         binary_free(binary);
         return NULL;
     }
@@ -132,9 +135,7 @@ void binary_free(struct binary *binary)
 
 const struct extent *binary_extent_at(const struct binary *binary, uint64_t address)
 {
-    const struct extent *extents = (const struct extent *)binary->extents->data;
-    size_t count = count_up_to(extents, binary->extents->len, sizeof *extents, address);
-    return count && range_contains(extents[count - 1].range, address) ? &extents[count - 1] : NULL;
+    return element_around(binary->extents, sizeof(struct extent), address);
 }
 
 struct variable *binary_variable_by_stub(struct binary *binary, uint64_t address)
@@ -156,58 +157,4 @@ const char *binary_function_name(struct binary *binary, uint64_t address)
 {
     const struct symbol *symbol = symbol_at(binary->symbols.functions, address);
     return symbol ? binary_keep(binary, name_demangle(symbol->name)) : NULL;
-}
-
-void binary_locate(struct binary *binary, struct variable *variable)
-{
-    if (variable->located || !binary->debug)
-        return;
-    PROGRESS_READING(binary->path);
-    variable->located = true;
-    uint64_t near = variable->site;
-    if (!near && variable->initializer)
-        near = variable->initializer->address;
-    struct definition *definition = definitions_find(binary->debug, variable->range.start, near,
-                                                     variable->scope == SCOPE_FUNCTION);
-    if (!definition && (variable->read_only || variable->thread_local))
-        definition = definitions_named(binary->debug, variable->name);
-    /* Clang describes a static member by its declaration alone, but its code knows better. */
-    if (variable->site && (!definition || definition->declared_in_class) &&
-        !variable_is_emulated(variable))
-        variable->location = statement_at(binary->debug, &binary->code, variable->site).location;
-    variable->definition = definition;
-    if (!definition)
-        return;
-    if (variable->location.line == 0 || variable->guard)
-        variable->location = definition_location(binary->debug, definition);
-    if (name_is_mangled(variable->symbol) || (variable->macro && !definition->function))
-        return;
-    if (definition->function && !strstr(variable->name, "::"))
-        variable->name =
-            binary_keep(binary, g_strdup_printf("%s()::%s", definition->function, variable->name));
-    variable->scope = definition->function                 ? SCOPE_FUNCTION
-                      : definition_is_external(definition) ? SCOPE_PROCESS
-                                                           : SCOPE_FILE;
-}
-
-struct location binary_variable_location(struct binary *binary, struct variable *variable)
-{
-    binary_locate(binary, variable);
-    if (variable->location.file)
-        return variable->location;
-    bool by_initializer = !variable->file && variable->initializer && !variable->guard;
-    return (struct location){by_initializer ? variable->initializer->file : variable->file, 0};
-}
-
-struct location binary_routine_location(struct binary *binary, const struct routine *routine)
-{
-    PROGRESS_READING(binary->path);
-    struct location location = {0};
-    if (binary->debug && !routine->toolchain) {
-        if (routine->generated)
-            location.file = debug_info_unit_path(binary->debug, routine->address);
-        else
-            location = debug_info_line(binary->debug, routine->address);
-    }
-    return location.file ? location : (struct location){routine->file, 0};
 }

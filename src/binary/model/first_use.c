@@ -16,10 +16,16 @@ struct hunt {
     bool in_init_function; /* and not in a copy, whose lines are those of its caller */
 };
 
+/* What a macro has made is known already. */
+static bool may_be_first_use(const struct variable *variable)
+{
+    return !variable->macro && (variable->scope == SCOPE_FUNCTION || variable->thread_local);
+}
+
 static void review_touch(struct hunt *hunt, const struct touch *touch)
 {
     struct variable *variable = touch->variable;
-    if (variable->macro || (variable->scope != SCOPE_FUNCTION && !variable->thread_local))
+    if (!may_be_first_use(variable))
         return;
     variable->destructor |= touch->registered_at != 0;
     if (hunt->in_init_function && !variable->guard && touch->claim > CLAIM_POSSIBLE &&
@@ -75,8 +81,7 @@ static void follow_lead(uint64_t site, uint64_t guard, void *context)
 static void open_guard(struct hunt *hunt, const struct extent *guard)
 {
     struct variable *variable = guard->variable;
-    if (variable &&
-        (variable->macro || (variable->scope != SCOPE_FUNCTION && !variable->thread_local)))
+    if (variable && !may_be_first_use(variable))
         return;
     g_hash_table_add(hunt->open_guards, (struct extent *)guard);
     if (!variable)

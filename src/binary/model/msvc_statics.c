@@ -34,7 +34,7 @@ void msvc_subjects_find(struct binary *binary)
 enum evidence { UNTOUCHED, PASSED, STORED, CONSTRUCTED, REGISTERED };
 
 struct guard {
-    struct range range; /* first, for count_up_to */
+    struct range range; /* first, for element_around */
     enum msvc_guard kind;
     char *function; /* "f()::" */
     bool seen;
@@ -57,11 +57,11 @@ struct hunt {
     GHashTable *loaded;   /* the variables that the latest region has read */
 };
 
-static struct guard *guard_at(const struct hunt *hunt, uint64_t address)
+/* The "f()::" of a local static's name, or NULL. Free the result. */
+static char *function_of(const char *name)
 {
-    struct guard *guards = (struct guard *)hunt->guards->data;
-    size_t count = count_up_to(guards, hunt->guards->len, sizeof *guards, address);
-    return count && range_contains(guards[count - 1].range, address) ? &guards[count - 1] : NULL;
+    const char *last = name ? g_strrstr(name, "::") : NULL;
+    return last ? g_strndup(name, (size_t)(last + strlen("::") - name)) : NULL;
 }
 
 static bool may_guard(const struct guard *guard, const struct variable *variable)
@@ -109,7 +109,7 @@ static void observe(const struct effect *effect, void *context)
     bool call = effect->kind == EFFECT_CALL;
     uint64_t address =
         call ? flow_address(&hunt->binary->code, effect->arguments[0]) : effect->place.start;
-    struct guard *guard = guard_at(hunt, address);
+    struct guard *guard = element_around(hunt->guards, sizeof *guard, address);
     bool takes =
         guard && (guard->kind == MSVC_FLAG_GUARD
                       ? effect->kind == EFFECT_STORE
@@ -167,10 +167,8 @@ static void judge_unseen(struct binary *binary, const GArray *guards)
         /* DWARF alone describes no guard. */
         variable->uncertain |= binary->image->pe->symbol_count == 0 &&
                                variable->scope == SCOPE_FUNCTION && variable->init == INIT_ZERO;
-        const char *last =
-            variable->scope == SCOPE_FUNCTION ? g_strrstr(variable->name, "::") : NULL;
         g_autofree char *function =
-            last ? g_strndup(variable->name, (size_t)(last + 2 - variable->name)) : NULL;
+            variable->scope == SCOPE_FUNCTION ? function_of(variable->name) : NULL;
         struct guard *guard = function ? g_hash_table_lookup(by_function, function) : NULL;
         if (guard && variable->init == INIT_ZERO && may_guard(guard, variable)) {
             give_guard(variable, guard);
@@ -204,12 +202,11 @@ void msvc_statics_find(struct binary *binary)
         struct guard guard = {
             {symbol->range.start, sizeof(uint32_t)}, msvc_guard_kind(symbol->name), NULL, false};
         g_autofree char *name = guard.kind ? msvc_demangle(symbol->name) : NULL;
-        const char *last = name ? g_strrstr(name, "::") : NULL;
-        if (!last) {
+        guard.function = function_of(name);
+        if (!guard.function) {
             binary->gaps |= guard.kind ? GAP_MANGLED : 0;
             continue;
         }
-        guard.function = g_strndup(name, (size_t)(last + 2 - name));
         g_array_append_val(guards, guard);
         g_array_append_val(targets, guard.range.start);
     }

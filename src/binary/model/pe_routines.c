@@ -195,15 +195,10 @@ static void find_by_section(const struct image *image, struct tables *tables)
                   past_routines(image, section->range.start + image->word_size));
 }
 
-static uint64_t list_mark(const struct image *image)
-{
-    return UINT64_MAX >> (64 - 8 * image->word_size);
-}
-
 /* A list is -1, routines, and 0. Returns the routines, or a range that starts at 0. */
 static struct range list_at(const struct image *image, uint64_t address)
 {
-    if (word_at(image, address) != list_mark(image))
+    if (word_at(image, address) != image_all_ones(image))
         return (struct range){0};
     uint64_t start = address + image->word_size, end = past_routines(image, start);
     return word_at(image, end) == 0 && image_bytes(image, end, 1)

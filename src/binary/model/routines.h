@@ -1,10 +1,14 @@
-/* The tables of initializers and finalizers, in the order in which they run. */
+/* One initializer or finalizer, whichever table it comes from. */
 #ifndef ONSET_BINARY_MODEL_ROUTINES_H
 #define ONSET_BINARY_MODEL_ROUTINES_H
 
 #include "binary/model/binary.h"
 
-bool routines_read(struct binary *binary, GError **error);
+enum { DEFAULT_PRIORITY = 65535 };
+
+/* NO_PRIORITY unless the text begins with a number below the default. */
+int routine_parse_priority(const char *digits);
+
 struct routine *routine_new(struct binary *binary, uint64_t pointer, const char *table,
                             int priority);
 void routine_free(void *pointer);

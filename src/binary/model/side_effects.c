@@ -42,12 +42,10 @@ void side_effects_find(struct binary *binary, struct routine *routine,
         return;
     routine->side_effects = g_array_new(false, false, sizeof(struct side_effect));
     g_autoptr(GArray) constructions = find_constructions(routine, activity);
-    const struct range *times = (const struct range *)constructions->data;
     for (unsigned i = 0; i < activity->deeds->len; i++) {
         const struct deed *deed = &g_array_index(activity->deeds, struct deed, i);
-        size_t count = count_up_to(times, constructions->len, sizeof *times, deed->time);
         if (serves_its_target(routine, deed) ||
-            (count && range_contains(times[count - 1], deed->time)))
+            element_around(constructions, sizeof(struct range), deed->time))
             continue;
         struct side_effect effect = {deed->is_call ? NULL : deed->target->variable,
                                      deed->callee ? deed->callee->name : NULL};

@@ -35,9 +35,8 @@ static bool is_artifact(const struct symbol *symbol)
                                            "reltable.",
                                            "GCC_except_table"};
     const char *name = symbol->name;
-    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-        if (name[0] == prefixes[i][0] && g_str_has_prefix(name, prefixes[i]))
-            return true;
+    if (name_starts_with_any(name, prefixes, G_N_ELEMENTS(prefixes)))
+        return true;
     if (g_str_has_prefix(name, "_ZZ"))
         return strstr(name, "E8__func__") || strstr(name, "E12__FUNCTION__") ||
                strstr(name, "E19__PRETTY_FUNCTION__");

@@ -1,0 +1,57 @@
+#include "binary/entries.h"
+
+#include <dwarf.h>
+
+const char *entry_text(Dwarf_Die *entry, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
+}
+
+bool entry_type(Dwarf_Die *entry, Dwarf_Die *type)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formref_die(dwarf_attr_integrate(entry, DW_AT_type, &attribute), type);
+}
+
+bool entry_follow(Dwarf_Die *entry, unsigned name, Dwarf_Die *result)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formref_die(dwarf_attr(entry, name, &attribute), result);
+}
+
+/* Most locations in a function are lists, or begin with a register: those are not decoded. */
+static bool may_be_static(Dwarf_Attribute *location)
+{
+    Dwarf_Block block;
+    if (dwarf_formblock(location, &block) != 0 || block.length == 0)
+        return false;
+    uint8_t first = block.data[0];
+    return first == DW_OP_addr || first == DW_OP_addrx || first == DW_OP_GNU_addr_index ||
+           first == DW_OP_const4u || first == DW_OP_const8u || first == DW_OP_constx ||
+           first == DW_OP_GNU_const_index || first == DW_OP_piece;
+}
+
+bool entry_storage(Dwarf_Die *variable, struct storage *storage)
+{
+    Dwarf_Attribute location, indexed;
+    Dwarf_Op *steps;
+    size_t count;
+    if (!dwarf_attr(variable, DW_AT_location, &location) || !may_be_static(&location) ||
+        dwarf_getlocation(&location, &steps, &count) != 0 || count == 0)
+        return false;
+    storage->in_pieces = steps[count - 1].atom == DW_OP_piece;
+    for (; count > 0 && steps->atom == DW_OP_piece; count--)
+        steps++;
+    if (count == 0)
+        return false;
+    storage->address = steps->number;
+    if (steps->atom != DW_OP_addr && dwarf_getlocation_attr(&location, steps, &indexed) == 0 &&
+        dwarf_formaddr(&indexed, &storage->address) != 0)
+        dwarf_formudata(&indexed, &storage->address);
+    uint8_t second = count > 1 ? steps[1].atom : DW_OP_nop;
+    storage->thread_local =
+        second == DW_OP_form_tls_address || second == DW_OP_GNU_push_tls_address;
+    /* A pointer that is known to hold an address is not the variable at that address. */
+    return second != DW_OP_stack_value && second != DW_OP_plus_uconst;
+}

@@ -1,0 +1,26 @@
+/* The symbol tables of an ELF file. */
+#ifndef ONSET_BINARY_FILE_ELF_SYMBOLS_H
+#define ONSET_BINARY_FILE_ELF_SYMBOLS_H
+
+#include "binary/file/symbols.h"
+
+/* One table, by index. */
+struct symbol_table {
+    const struct image *image;
+    Elf_Data *entries, *extended_indexes;
+    const char *strings;
+    size_t count, strings_size;
+};
+
+/* The table that relocations refer to; empty if there is none. */
+bool symbol_table_for_relocations(struct symbol_table *table, const struct image *image,
+                                  GError **error);
+/* The address of a definition or of an import; 0 for a bad index. */
+uint64_t symbol_table_address(const struct symbol_table *table, size_t index);
+/* The name of the import at `address`, or NULL. */
+const char *symbol_table_import(const struct symbol_table *table, uint64_t address);
+
+/* Fills the lists, unsorted. */
+bool elf_symbols_read(struct symbols *symbols, const struct image *image, GError **error);
+
+#endif

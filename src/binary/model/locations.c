@@ -1,0 +1,62 @@
+/* Where the source has a variable or a routine. binary.h declares these. */
+#include "binary/dwarf/statements.h"
+#include "binary/model/binary.h"
+#include "binary/model/variables.h"
+#include "binary/names.h"
+#include "progress/progress.h"
+
+#include <string.h>
+
+void binary_locate(struct binary *binary, struct variable *variable)
+{
+    if (variable->located || !binary->debug)
+        return;
+    PROGRESS_READING(binary->path);
+    variable->located = true;
+    uint64_t near = variable->site;
+    if (!near && variable->initializer)
+        near = variable->initializer->address;
+    struct definition *definition = definitions_find(binary->debug, variable->range.start, near,
+                                                     variable->scope == SCOPE_FUNCTION);
+    if (!definition && (variable->read_only || variable->thread_local))
+        definition = definitions_named(binary->debug, variable->name);
+    /* Clang describes a static member by its declaration alone, but its code knows better. */
+    if (variable->site && (!definition || definition->declared_in_class) &&
+        !variable_is_emulated(variable))
+        variable->location = statement_at(binary->debug, &binary->code, variable->site).location;
+    variable->definition = definition;
+    if (!definition)
+        return;
+    if (variable->location.line == 0 || variable->guard)
+        variable->location = definition_location(binary->debug, definition);
+    if (name_is_mangled(variable->symbol) || (variable->macro && !definition->function))
+        return;
+    if (definition->function && !strstr(variable->name, "::"))
+        variable->name =
+            binary_keep(binary, g_strdup_printf("%s()::%s", definition->function, variable->name));
+    variable->scope = definition->function                 ? SCOPE_FUNCTION
+                      : definition_is_external(definition) ? SCOPE_PROCESS
+                                                           : SCOPE_FILE;
+}
+
+struct location binary_variable_location(struct binary *binary, struct variable *variable)
+{
+    binary_locate(binary, variable);
+    if (variable->location.file)
+        return variable->location;
+    bool by_initializer = !variable->file && variable->initializer && !variable->guard;
+    return (struct location){by_initializer ? variable->initializer->file : variable->file, 0};
+}
+
+struct location binary_routine_location(struct binary *binary, const struct routine *routine)
+{
+    PROGRESS_READING(binary->path);
+    struct location location = {0};
+    if (binary->debug && !routine->toolchain) {
+        if (routine->generated)
+            location.file = debug_info_unit_path(binary->debug, routine->address);
+        else
+            location = debug_info_line(binary->debug, routine->address);
+    }
+    return location.file ? location : (struct location){routine->file, 0};
+}
