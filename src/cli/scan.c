@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { EXIT_GATE_FAILED = 1, EXIT_ERROR = 2, DEFAULT_TOP = 6 };
 
@@ -51,6 +52,17 @@ static bool is_stdout(const char *path)
     return g_strcmp0(path, "-") == 0;
 }
 
+/* Either may be NULL, and need not exist. */
+static bool is_same_file(const char *one, const char *other)
+{
+    struct stat a, b;
+    if (!one || !other || is_stdout(one))
+        return false;
+    if (stat(one, &a) != 0 || stat(other, &b) != 0)
+        return strcmp(one, other) == 0;
+    return S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
 static bool check_options(struct options *options, GError **error)
 {
     if (!options->files)
@@ -60,8 +72,11 @@ static bool check_options(struct options *options, GError **error)
     if (is_stdout(options->json) && is_stdout(options->write_baseline))
         return fail(error, "--json and --write-baseline cannot share standard output");
     for (size_t i = 0; options->json && options->files[i]; i++)
-        if (strcmp(options->json, options->files[i]) == 0)
+        if (is_same_file(options->json, options->files[i]))
             return fail(error, "--json would overwrite %s, which is to be scanned", options->json);
+    if (is_same_file(options->json, options->baseline) ||
+        is_same_file(options->json, options->write_baseline))
+        return fail(error, "--json would overwrite %s, which is the baseline", options->json);
     options->view = (struct scan_view){options->all, (unsigned)options->top, options->filter, 0,
                                        options->destructors};
     return !options->init || parse_inits(options->init, &options->view.inits, error);

@@ -14,29 +14,33 @@ static json_t *address(const struct binary *binary, uint64_t value)
     return json_sprintf("0x%" PRIx64, value >= TLS_BASE ? value - TLS_BASE : value);
 }
 
-static json_t *routines(struct binary *binary, const GPtrArray *list)
+static json_t *routine_object(struct binary *binary, const struct routine *routine)
 {
-    json_t *array = json_array();
-    for (unsigned i = 0; i < list->len; i++) {
-        const struct routine *routine = list->pdata[i];
-        struct location location = binary_routine_location(binary, routine);
-        json_array_append_new(
-            array,
-            json_pack(
-                "{so so so so so so so sb sb so so so so sI}", "name", json_text(routine->name),
-                "table", json_text(routine->table), "priority",
-                json_count_or_null((uint64_t)routine->priority, routine->priority != NO_PRIORITY),
-                "address", address(binary, routine->address), "size",
-                json_count_or_null(routine->size, routine->size > 0), "file",
-                json_text(location.file), "line",
-                json_count_or_null(location.line, location.line > 0), "toolchain",
-                routine->toolchain, "runs", !routine->never_runs, "variables",
-                json_names(routine->constructs), "destructors", json_names(routine->registers),
-                "assigns", json_names(routine->assigns), "exit_handlers",
-                json_texts(routine->handlers), "unnamed_destructors",
-                (json_int_t)routine->unnamed_destructors));
-    }
-    return array;
+    json_t *object = json_object();
+    json_put(object, "name", json_text(routine->name));
+    json_put(object, "table", json_text(routine->table));
+    json_put(object, "priority",
+             json_count_or_null((uint64_t)routine->priority, routine->priority != NO_PRIORITY));
+    json_put(object, "address", address(binary, routine->address));
+    json_put(object, "size", json_count_or_null(routine->size, routine->size > 0));
+    json_with_location(object, binary_routine_location(binary, routine));
+    json_put(object, "toolchain", json_boolean(routine->toolchain));
+    json_put(object, "runs", json_boolean(!routine->never_runs));
+    json_put(object, "variables", json_names(routine->constructs));
+    json_put(object, "destructors", json_names(routine->registers));
+    json_put(object, "assigns", json_names(routine->assigns));
+    json_put(object, "exit_handlers", json_texts(routine->handlers));
+    json_put(object, "unnamed_destructors", json_count(routine->unnamed_destructors));
+    return object;
+}
+
+static void emit_routines(GString *out, const char *key, struct binary *binary,
+                          const GPtrArray *list)
+{
+    g_string_append_printf(out, ",\n\"%s\": [", key);
+    for (unsigned i = 0; i < list->len; i++)
+        json_emit(out, i ? ",\n" : "\n", routine_object(binary, list->pdata[i]), 0);
+    g_string_append_c(out, ']');
 }
 
 static json_t *variable_object(struct binary *binary, struct variable *variable)
@@ -48,7 +52,7 @@ static json_t *variable_object(struct binary *binary, struct variable *variable)
     json_put(object, "section", json_text(variable->section));
     json_put(object, "address",
              variable->range.size ? address(binary, variable->range.start) : json_null());
-    json_put(object, "size", json_count_or_null(variable->range.size, true));
+    json_put(object, "size", json_count(variable->range.size));
     json_put(object, "scope", json_text(scope_words[variable->scope]));
     json_put(object, "init", json_text(init_words[variable->init]));
     json_put(object, "thread_local", json_boolean(variable->thread_local));
@@ -56,9 +60,7 @@ static json_t *variable_object(struct binary *binary, struct variable *variable)
     json_put(object, "destructor", json_boolean(variable->destructor));
     json_put(object, "certain", json_boolean(!variable->uncertain));
     json_put(object, "macro", json_text(variable->macro));
-    json_put(object, "file", json_text(location.file));
-    json_put(object, "line", json_count_or_null(location.line, location.line > 0));
-    return object;
+    return json_with_location(object, location);
 }
 
 static void emit_binary(GString *out, const struct input *input, struct binary *binary)
@@ -76,31 +78,33 @@ static void emit_binary(GString *out, const struct input *input, struct binary *
     json_put(head, "complete", json_boolean(!binary->gaps));
     json_put(head, "notes", json_texts(notes));
     json_emit(out, "{", head, JSON_EMBED);
-    json_emit(out, ",\n\"initializers\": ", routines(binary, binary->initializers), 0);
-    json_emit(out, ",\n\"finalizers\": ", routines(binary, binary->finalizers), 0);
+    emit_routines(out, "initializers", binary, binary->initializers);
+    emit_routines(out, "finalizers", binary, binary->finalizers);
     g_string_append(out, ",\n\"variables\": [");
     for (unsigned i = 0; i < binary->variables->len; i++)
         json_emit(out, i ? ",\n" : "\n", variable_object(binary, binary->variables->pdata[i]), 0);
     g_string_append(out, "]}");
 }
 
-static json_t *entries(const GPtrArray *list)
+static json_t *entry_object(const struct baseline_entry *entry)
 {
-    json_t *array = json_array();
-    for (unsigned i = 0; i < list->len; i++) {
-        const struct baseline_entry *entry = list->pdata[i];
-        json_t *object = json_pack("{ss so so}", "kind", entry->kind, "place",
-                                   json_text(entry->place), "name", json_text(entry->name));
-        if (entry->subject) {
-            struct location location = gate_location(entry);
-            json_put(object, "path",
-                     json_text(((struct gate_subject *)entry->subject)->binary->path));
-            json_put(object, "file", json_text(location.file));
-            json_put(object, "line", json_count_or_null(location.line, location.line > 0));
-        }
-        json_array_append_new(array, object);
-    }
-    return array;
+    const struct gate_subject *subject = entry->subject;
+    json_t *object = json_object();
+    json_put(object, "kind", json_text(entry->kind));
+    json_put(object, "place", json_text(entry->place));
+    json_put(object, "name", json_text(entry->name));
+    if (!subject)
+        return object;
+    json_put(object, "path", json_text(subject->binary->path));
+    return json_with_location(object, gate_location(entry));
+}
+
+static void emit_entries(GString *out, const char *key, const GPtrArray *list)
+{
+    g_string_append_printf(out, ",\n\"%s\": [", key);
+    for (unsigned i = 0; i < list->len; i++)
+        json_emit(out, i ? ",\n" : "\n", entry_object(list->pdata[i]), 0);
+    g_string_append_c(out, ']');
 }
 
 GString *scan_to_json(const struct scan *scan, const struct gate *gate)
@@ -117,10 +121,11 @@ GString *scan_to_json(const struct scan *scan, const struct gate *gate)
         }
     }
     json_emit(out, "],\n\"errors\": ", json_texts(scan->errors), 0);
-    if (gate)
-        json_emit(out, ",\n\"gate\": ",
-                  json_pack("{ss so so}", "verdict", verdicts[gate->verdict], "new",
-                            entries(gate->added), "gone", entries(gate->gone)),
-                  0);
+    if (gate) {
+        json_emit(out, ",\n\"gate\": {\"verdict\": ", json_text(verdicts[gate->verdict]), 0);
+        emit_entries(out, "new", gate->added);
+        emit_entries(out, "gone", gate->gone);
+        g_string_append_c(out, '}');
+    }
     return g_string_append(out, "}\n");
 }

@@ -153,7 +153,7 @@ static void print_routine(struct page *page, const struct row *row)
         console_print(console, STYLE_DIM, "  %s", by_file ? routine->name : place);
     if (routine->priority != NO_PRIORITY)
         console_print(console, STYLE_PLAIN, "  priority %d", routine->priority);
-    if (!g_str_has_suffix(routine->table, "init_array") || strstr(routine->table, "pre"))
+    if (strcmp(routine->table, ".init_array") != 0)
         console_print(console, STYLE_DIM, "  %s", routine->table);
     if (routine->never_runs)
         console_print(console, STYLE_WARNING, "  never runs: nothing walks this table");

@@ -70,10 +70,12 @@ static void print_summary(const struct page *page)
     console_end_line(console);
     console_print(console, STYLE_PLAIN, "  At load       %u constant, %u zero",
                   variables[INIT_CONSTANT], variables[INIT_ZERO]);
-    if (totals.uncertain > 0)
-        console_print(console, STYLE_WARNING, " (%u in all %s uncertain, and marked ?)",
-                      totals.uncertain, totals.uncertain == 1 ? "is" : "are");
     console_end_line(console);
+    if (totals.uncertain > 0) {
+        console_print(console, STYLE_WARNING, "  Uncertain     %u of those variables, marked ?",
+                      totals.uncertain);
+        console_end_line(console);
+    }
 }
 
 /* Says once what is missing, with the first file that lacks it. */

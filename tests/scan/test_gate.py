@@ -183,6 +183,14 @@ class Gate(Case):
         self.assertNotIn("removed", text)
         self.assertIn("0 gone", self.gate(0, self.folder / "program"))
 
+    def test_json_replaces_neither_the_baseline_nor_the_input(self):
+        library = self.library()
+        self.accept(library)
+        before = self.baseline.read_bytes(), library.read_bytes()
+        self.assertIn("which is the baseline", self.gate(2, "--json", "onset.baseline", library))
+        self.assertIn("which is to be scanned", self.gate(2, "--json", "./program", library))
+        self.assertEqual((self.baseline.read_bytes(), library.read_bytes()), before)
+
     def test_never_passes_what_it_could_not_examine(self):
         library = self.library()
         self.accept(library)

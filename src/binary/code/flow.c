@@ -384,12 +384,12 @@ static void visit(struct interpreter *in, uint32_t index)
 void flow_run(struct code *code, struct range function, const struct value *arguments,
               flow_observer *observe, void *context)
 {
-    g_autofree struct interpreter *in = g_new0(struct interpreter, 1);
-    in->code = code;
-    in->convention = code->image->pe ? microsoft : system_v;
-    in->function = function;
-    in->observe = observe;
-    in->context = context;
+    struct interpreter *in =
+        &(struct interpreter){.code = code,
+                              .convention = code->image->pe ? microsoft : system_v,
+                              .function = function,
+                              .observe = observe,
+                              .context = context};
     graph_build(&in->graph, code, function);
     uint32_t count = in->graph.blocks->len;
     in->waiting = g_new0(struct state *, count);

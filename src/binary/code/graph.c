@@ -121,7 +121,10 @@ static void order_blocks(struct graph *graph)
 
 void graph_build(struct graph *graph, struct code *code, struct range function)
 {
-    graph->instructions = g_array_new(false, false, sizeof(struct instruction));
+    enum { USUAL_LENGTH = 4, MOST_RESERVED = 1 << 12 };
+    graph->instructions =
+        g_array_sized_new(false, false, sizeof(struct instruction),
+                          (unsigned)MIN(function.size / USUAL_LENGTH, MOST_RESERVED));
     graph->blocks = g_array_new(false, false, sizeof(struct block));
     graph->order = g_array_new(false, false, sizeof(uint32_t));
     /* Compilers keep data out of x86-64 code, so one sweep finds every instruction. */

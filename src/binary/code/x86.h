@@ -10,6 +10,7 @@ enum {
     RCX = 1,
     RDX = 2,
     RSP = 4,
+    RBP = 5,
     RSI = 6,
     RDI = 7,
     REGISTER_COUNT = 16,

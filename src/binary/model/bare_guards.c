@@ -11,23 +11,34 @@ struct search {
     GArray *found;
     GHashTable *examined; /* functions, by address */
     struct range function;
+    GArray *stores; /* of struct bare_guard: those in that function, with their own sites */
 };
 
-static uint64_t roomy_site_before(const struct search *search, uint64_t store)
+static int compare_sites(const void *left, const void *right)
 {
-    uint64_t site = 0;
-    struct instruction instruction;
-    for (uint64_t at = search->function.start; at <= store; at += instruction.length) {
-        if (!x86_decode(search->binary->image, at, &instruction))
-            return 0;
-        if (instruction.operation >= OP_CALL)
-            site = instruction.operation == OP_CALL && is_direct(&instruction) ? at : 0;
-        else if (instruction.length >= JUMP_SIZE && instruction.operation != OP_NOTHING)
-            site = at;
-        if (at == store)
-            return site;
+    return compare_addresses(&((const struct bare_guard *)left)->site,
+                             &((const struct bare_guard *)right)->site);
+}
+
+/* Moves the site of each of the function's stores back to an instruction with room for a jump. */
+static void report_stores(struct search *search)
+{
+    g_array_sort(search->stores, compare_sites);
+    uint64_t at = search->function.start, roomy = 0;
+    struct instruction instruction = {0};
+    for (unsigned i = 0; i < search->stores->len; i++) {
+        struct bare_guard guard = g_array_index(search->stores, struct bare_guard, i);
+        for (; at <= guard.site && x86_decode(search->binary->image, at, &instruction);
+             at += instruction.length) {
+            if (instruction.operation >= OP_CALL)
+                roomy = instruction.operation == OP_CALL && is_direct(&instruction) ? at : 0;
+            else if (instruction.length >= JUMP_SIZE && instruction.operation != OP_NOTHING)
+                roomy = at;
+        }
+        guard.site = instruction.address == guard.site ? roomy : 0;
+        g_array_append_val(search->found, guard);
     }
-    return 0;
+    g_array_set_size(search->stores, 0);
 }
 
 static void observe(const struct effect *effect, void *context)
@@ -40,8 +51,8 @@ static void observe(const struct effect *effect, void *context)
         return;
     /* A store in a part that the compiler split off is found with that part. */
     if (range_contains(search->function, effect->site)) {
-        struct bare_guard guard = {extent->variable, roomy_site_before(search, effect->site)};
-        g_array_append_val(search->found, guard);
+        struct bare_guard guard = {extent->variable, effect->site};
+        g_array_append_val(search->stores, guard);
     }
 }
 
@@ -50,9 +61,11 @@ static void follow_lead(uint64_t site, uint64_t guard, void *context)
     (void)guard;
     struct search *search = context;
     search->function = code_function_at(&search->binary->code, site);
-    if (search->function.size > 0 &&
-        g_hash_table_add(search->examined, GSIZE_TO_POINTER(search->function.start)))
-        flow_run(&search->binary->code, search->function, NULL, observe, search);
+    if (search->function.size == 0 ||
+        !g_hash_table_add(search->examined, address_key(search->function.start)))
+        return;
+    flow_run(&search->binary->code, search->function, NULL, observe, search);
+    report_stores(search);
 }
 
 GArray *bare_guards_find(struct binary *binary)
@@ -63,9 +76,10 @@ GArray *bare_guards_find(struct binary *binary)
         if (extent->guard && extent->variable && extent->variable->init == INIT_FIRST_USE_UNSAFE)
             g_array_append_val(flags, extent->range.start);
     }
-    g_autoptr(GHashTable) examined = g_hash_table_new(NULL, NULL);
-    struct search search = {
-        binary, g_array_new(false, false, sizeof(struct bare_guard)), examined, {0}};
+    g_autoptr(GHashTable) examined = address_table_new(NULL);
+    g_autoptr(GArray) stores = g_array_new(false, false, sizeof(struct bare_guard));
+    struct search search = {binary, g_array_new(false, false, sizeof(struct bare_guard)), examined,
+                            .stores = stores};
     if (flags->len > 0)
         references_find(&binary->relocations, flags, follow_lead, &search);
     return search.found;

@@ -58,6 +58,29 @@ static bool read_symbols(struct binary *binary, const struct binary_options *opt
     return true;
 }
 
+static bool read_outline(struct binary *binary, const struct binary_options *options,
+                         GError **error)
+{
+    const struct image *image = binary->image;
+    if (!read_symbols(binary, options, error) ||
+        !relocations_read(&binary->relocations, image, error))
+        return false;
+    code_init(&binary->code, image, &binary->symbols, &binary->relocations);
+    const struct image *described =
+        binary->debug_image && !image_has_dwarf(image) ? binary->debug_image : image;
+    if (image_has_dwarf(described) && !options->without_dwarf)
+        binary->debug = debug_info_new(described, &binary->relocations);
+    if (image->pe)
+        pe_routines_read(binary);
+    else if (!elf_routines_read(binary, error))
+        return false;
+    variables_read(binary);
+    macros_recognize(binary);
+    binary->gaps |=
+        (binary->symbols.complete ? 0 : GAP_STRIPPED) | (image_is_x86_64(image) ? 0 : GAP_CPU);
+    return true;
+}
+
 struct binary *binary_read(const char *path, GBytes *contents, const struct binary_options *options,
                            GError **error)
 {
@@ -70,27 +93,10 @@ struct binary *binary_read(const char *path, GBytes *contents, const struct bina
     binary->variables = g_ptr_array_new_with_free_func(g_free);
     binary->extents = g_array_new(false, false, sizeof(struct extent));
     binary->image = image_open(contents, options->file_backed, error);
-    if (!binary->image || !read_symbols(binary, options, error) ||
-        !relocations_read(&binary->relocations, binary->image, error)) {
+    if (!binary->image || !read_outline(binary, options, error)) {
         binary_free(binary);
         return NULL;
     }
-    code_init(&binary->code, binary->image, &binary->symbols, &binary->relocations);
-    const struct image *described =
-        image_has_dwarf(binary->image) ? binary->image : binary->debug_image;
-    if (described && image_has_dwarf(described) && !options->without_dwarf)
-        binary->debug = debug_info_new(described, &binary->relocations);
-    if (binary->image->pe) {
-        pe_routines_read(binary);
-    } else if (!elf_routines_read(binary, error)) {
-        binary_free(binary);
-        return NULL;
-    }
-
-    variables_read(binary);
-    macros_recognize(binary);
-    binary->gaps |= (binary->symbols.complete ? 0 : GAP_STRIPPED) |
-                    (image_is_x86_64(binary->image) ? 0 : GAP_CPU);
     if (!options->outline)
         binary_examine(binary);
     return binary;

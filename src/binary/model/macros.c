@@ -16,16 +16,23 @@ static const struct macro {
     {"ONSET_THREAD_LOCAL", "onset_thread_local_", INIT_FIRST_USE, false},
 };
 
+/* Where a variable is found among its namesakes. */
+struct key {
+    const char *name, *file;
+    bool in_function;
+    long number;
+    struct variable *variable;
+};
+
 struct recognizer {
     struct binary *binary;
-    GHashTable *variables;    /* from a name to a GPtrArray of the variables that have it */
+    GTree *variables;         /* a set of struct key */
     GHashTable *functions;    /* from a file and a name without parameters to the struct symbol */
     GHashTable *initializers; /* by address */
     GHashTable *hidden;       /* from a piece of bookkeeping to the variable that it serves */
 };
 
-/* `name` with `from` replaced by `to` at the start of its last component; NULL if it is not there.
- */
+/* `name` with `to` for `from` at the start of its last component; NULL if it is not there. */
 static char *with_prefix(const char *name, const char *from, const char *to)
 {
     const char *separator = g_strrstr(name, "::"), *last = separator ? separator + 2 : name;
@@ -40,30 +47,73 @@ static long suffix_number(const struct variable *variable)
     return dot ? strtol(dot + 1, NULL, 10) & INT32_MAX : 0;
 }
 
-/* The variable of the same expansion as `part`. GCC numbers local statics in C from the last,
+static int compare_namesakes(const struct key *a, const struct key *b)
+{
+    int order = strcmp(a->name, b->name);
+    order = order ? order : g_strcmp0(a->file, b->file);
+    return order ? order : a->in_function - b->in_function;
+}
+
+static int compare_keys(const void *left, const void *right, G_GNUC_UNUSED void *context)
+{
+    const struct key *a = left, *b = right;
+    int order = compare_namesakes(a, b);
+    order = order ? order : (a->number > b->number) - (a->number < b->number);
+    return order ? order
+                 : compare_addresses(&(uint64_t){(uintptr_t)a->variable},
+                                     &(uint64_t){(uintptr_t)b->variable});
+}
+
+static struct key key_of(struct variable *variable)
+{
+    return (struct key){variable->name, variable->file, variable->scope == SCOPE_FUNCTION,
+                        suffix_number(variable), variable};
+}
+
+static const struct key *namesake_at(GTreeNode *node, const struct key *wanted)
+{
+    const struct key *key = node ? g_tree_node_key(node) : NULL;
+    return key && compare_namesakes(key, wanted) == 0 ? key : NULL;
+}
+
+/* The namesake whose number is nearest, or NULL. */
+static struct variable *nearest(GTree *variables, const struct key *wanted)
+{
+    GTreeNode *next = g_tree_lower_bound(variables, wanted);
+    const struct key *above = namesake_at(next, wanted);
+    const struct key *below =
+        namesake_at(next ? g_tree_node_previous(next) : g_tree_node_last(variables), wanted);
+    if (below && (!above || wanted->number - below->number < above->number - wanted->number))
+        return below->variable;
+    return above ? above->variable : NULL;
+}
+
+/* Once it has a part in one expansion, a variable is no candidate for another. */
+static void withdraw(struct recognizer *recognizer, struct variable *variable)
+{
+    struct key key = key_of(variable);
+    g_tree_remove(recognizer->variables, &key);
+}
+
+/* Takes the variable of the same expansion as `part`. GCC numbers local statics in C from the last,
  * so among namesakes that is the one whose number is just below. */
-static struct variable *sibling(const struct recognizer *recognizer, const struct variable *part,
-                                const char *from, const char *to)
+static struct variable *take_sibling(struct recognizer *recognizer, const struct variable *part,
+                                     const char *from, const char *to)
 {
     g_autofree char *name = with_prefix(part->name, from, to);
-    const GPtrArray *namesakes = name ? g_hash_table_lookup(recognizer->variables, name) : NULL;
-    struct variable *best = NULL;
-    long best_distance = LONG_MAX;
-    for (unsigned i = 0; namesakes && i < namesakes->len; i++) {
-        struct variable *other = namesakes->pdata[i];
-        bool same_file = g_strcmp0(other->file, part->file) == 0;
-        if ((!same_file && other->local) || other->macro ||
-            g_hash_table_contains(recognizer->hidden, other) ||
-            (other->scope == SCOPE_FUNCTION) != (part->scope == SCOPE_FUNCTION))
-            continue;
-        long distance =
-            same_file ? labs(suffix_number(other) - suffix_number(part) + 1) : INT32_MAX;
-        if (distance < best_distance) {
-            best = other;
-            best_distance = distance;
-        }
+    if (!name)
+        return NULL;
+    struct key wanted = {name, part->file, part->scope == SCOPE_FUNCTION, suffix_number(part) - 1,
+                         NULL};
+    struct variable *found = nearest(recognizer->variables, &wanted);
+    if (!found) { /* one that is declared for other files has no file */
+        wanted.file = NULL;
+        found = nearest(recognizer->variables, &wanted);
+        found = found && !found->local ? found : NULL;
     }
-    return best;
+    if (found)
+        withdraw(recognizer, found);
+    return found;
 }
 
 static char *function_key(const char *file, const char *name)
@@ -82,10 +132,12 @@ static const struct symbol *function_of(const struct recognizer *recognizer,
 static void recognize_file_scope(struct recognizer *recognizer, struct variable *storage,
                                  const struct macro *macro)
 {
-    struct variable *life = sibling(recognizer, storage, macro->storage_prefix, "onset_life_");
+    struct variable *life = take_sibling(recognizer, storage, macro->storage_prefix, "onset_life_");
     if (!life)
         return;
-    struct variable *ready = sibling(recognizer, storage, macro->storage_prefix, "onset_ready_");
+    struct variable *ready =
+        take_sibling(recognizer, storage, macro->storage_prefix, "onset_ready_");
+    withdraw(recognizer, storage);
     g_hash_table_insert(recognizer->hidden, life, storage);
     if (ready)
         g_hash_table_insert(recognizer->hidden, ready, storage);
@@ -114,7 +166,8 @@ static void recognize_static(struct recognizer *recognizer, struct variable *onc
     g_autofree char *name = with_prefix(once->name, "onset_static_", "");
     if (!name || once->scope != SCOPE_FUNCTION)
         return;
-    struct variable *storage = sibling(recognizer, once, "onset_static_", "");
+    struct variable *storage = take_sibling(recognizer, once, "onset_static_", "");
+    withdraw(recognizer, once);
     if (storage) {
         g_hash_table_insert(recognizer->hidden, once, storage);
     } else { /* nothing reads it, so only the flag is left */
@@ -130,10 +183,8 @@ static void index_names(struct recognizer *recognizer)
 {
     struct binary *binary = recognizer->binary;
     for (unsigned i = 0; i < binary->variables->len; i++) {
-        struct variable *variable = binary->variables->pdata[i];
-        if (!g_hash_table_contains(recognizer->variables, variable->name))
-            g_hash_table_insert(recognizer->variables, (char *)variable->name, g_ptr_array_new());
-        g_ptr_array_add(g_hash_table_lookup(recognizer->variables, variable->name), variable);
+        struct key key = key_of(binary->variables->pdata[i]);
+        g_tree_insert(recognizer->variables, g_memdup2(&key, sizeof key), NULL);
     }
     for (unsigned i = 0; i < binary->initializers->len; i++) {
         struct routine *routine = binary->initializers->pdata[i];
@@ -178,8 +229,7 @@ void macros_recognize(struct binary *binary)
     if (candidates->len == 0)
         return;
 
-    g_autoptr(GHashTable) variables =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GTree) variables = g_tree_new_full(compare_keys, NULL, g_free, NULL);
     g_autoptr(GHashTable) functions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) hidden = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) initializers = address_table_new(NULL);

@@ -50,7 +50,6 @@ bool paths_can_avoid(struct binary *binary, const struct variable *variable, boo
 
 static bool is_off_the_stack(const struct operand *operand)
 {
-    enum { RBP = 5 };
     return operand->kind == OPERAND_MEMORY && operand->written && operand->base != RSP &&
            operand->base != RBP;
 }
