@@ -50,15 +50,25 @@ struct variable *variable_at_statement(struct model *model, uint64_t address, bo
                : NULL;
 }
 
-/* A return address less one is inside the call, and the model knows instructions by their start. */
-static uint64_t start_of_call(const struct binary *binary, uint64_t inside)
+static bool is_call_ending_at(const struct binary *binary, uint64_t start, uint64_t end)
 {
-    static const uint8_t usual_lengths[] = {5, 6, 2, 3, 7};
     struct instruction call;
+    return x86_decode(binary->image, start, &call) && call.operation == OP_CALL && start + call.length == end;
+}
+
+/* A return address less one is inside the call, and the model knows instructions by their start.
+ * A call without its prefix is a call too, so guessing comes second. */
+static uint64_t start_of_call(struct model *model, uint64_t inside)
+{
+    const GArray *sites = model_fact(model, list_sites);
+    size_t count = count_up_to(sites->data, sites->len, sizeof(struct site), inside);
+    uint64_t site = count > 0 ? g_array_index(sites, struct site, count - 1).address : 0;
+    if (is_call_ending_at(model->binary, site, inside + 1))
+        return site;
+    static const uint8_t usual_lengths[] = {5, 6, 2, 3, 7};
     for (size_t i = 0; i < G_N_ELEMENTS(usual_lengths); i++)
-        if (x86_decode(binary->image, inside + 1 - usual_lengths[i], &call) &&
-            call.operation == OP_CALL && call.length == usual_lengths[i])
-            return call.address;
+        if (is_call_ending_at(model->binary, inside + 1 - usual_lengths[i], inside + 1))
+            return inside + 1 - usual_lengths[i];
     return inside;
 }
 
@@ -72,7 +82,7 @@ static struct body_frame body_frame_of(struct scene *scene, const struct span *i
         const struct symbol *function = symbol_at(binary->symbols.functions, address);
         if (function && (function->range.start == initializer->address - mapping->bias ||
                          code_role_of(function->name) == ROLE_INITIALIZER_PART))
-            return (struct body_frame){i == 0 ? address : start_of_call(binary, address), i == 0};
+            return (struct body_frame){i == 0 ? address : start_of_call(mapping->model, address), i == 0};
     }
     return (struct body_frame){0};
 }

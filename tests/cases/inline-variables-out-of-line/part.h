@@ -1,0 +1,5 @@
+struct Part {
+    explicit Part(int size);
+    ~Part();
+    int size;
+};
