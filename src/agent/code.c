@@ -3,7 +3,7 @@
 
 #include <sys/mman.h>
 
-enum { CHUNK_SIZE = 64 * 1024, STRIDE = 1 << 20 };
+enum { CHUNK_SIZE = 64 * 1024, STRIDE = 1 << 20, SPARE_SIZE = 256 << 20 };
 static const uintptr_t reach = (uintptr_t)1 << 30;
 
 static bool is_near(uintptr_t address, uintptr_t near)
@@ -11,7 +11,7 @@ static bool is_near(uintptr_t address, uintptr_t near)
     return !near || address - near + reach < 2 * reach;
 }
 
-void *code_map_near(uintptr_t near, size_t size, int protection)
+static void *find_room_near(uintptr_t near, size_t size, int protection)
 {
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
     long memory = SYSTEM_CALL(mmap, 0, size, protection, flags, -1);
@@ -30,6 +30,35 @@ void *code_map_near(uintptr_t near, size_t size, int protection)
             return (void *)memory;
     }
     return NULL;
+}
+
+static struct spare {
+    uintptr_t next, end;
+} spares[8];
+
+void code_keep_room_near(uintptr_t near)
+{
+    for (struct spare *spare = spares; spare < spares + COUNT_OF(spares); spare++) {
+        if (!spare->end) {
+            spare->next = (uintptr_t)find_room_near(near, SPARE_SIZE, PROT_NONE);
+            spare->end = spare->next ? spare->next + SPARE_SIZE : 0;
+        }
+        if (!spare->end || is_near(spare->next, near))
+            return;
+    }
+}
+
+void *code_map_near(uintptr_t near, size_t size, int protection)
+{
+    void *memory = find_room_near(near, size, protection);
+    for (struct spare *spare = spares; !memory && spare < spares + COUNT_OF(spares); spare++) {
+        if (spare->end - spare->next >= size && is_near(spare->next, near) &&
+            SYSTEM_CALL(mprotect, spare->next, size, protection) == 0) {
+            memory = (void *)spare->next;
+            spare->next += size;
+        }
+    }
+    return memory;
 }
 
 void *code_allocate(size_t size, uintptr_t near)

@@ -14,8 +14,11 @@ enum { BINDING_SIZE = 24 };
 /* Zeroed, writable and executable, within reach of a jump from `near` if that is not 0. */
 void *code_allocate(size_t size, uintptr_t near);
 
-/* `size` bytes of fresh address space, within reach of a jump from `near`. NULL on failure. */
+/* Whole pages of fresh address space, within reach of a jump from `near`. NULL on failure. */
 void *code_map_near(uintptr_t near, size_t size, int protection);
+
+/* Holds some back for that, before an allocator reserves the gigabytes around a library. */
+void code_keep_room_near(uintptr_t near);
 
 /* Makes `binding` a function that is `function` with `context` as its sixth argument. */
 void code_bind(uint8_t binding[BINDING_SIZE], any_function *function, const void *context);

@@ -140,6 +140,8 @@ void watch_module_loaded(struct module *module)
     if (!control_process)
         log_add(RECORD_AGENT, 0, (uintptr_t)__ehdr_start, (uintptr_t)__etext);
     uint64_t mask = take_control();
+    if (!(module->flags & (MODULE_EXECUTABLE | MODULE_LOADER)))
+        code_keep_room_near(module->end);
     probes_watch_fibers(module);
     has_unplanned_modules = true;
     modules_awaiting_initializers += module->awaits_initializers;
