@@ -15,11 +15,11 @@ def judge(name, compiler):
     """Returns what is wrong, or None."""
     label = cases.labels(name)
     program = case(name, compiler)
-    checked = check(program)
+    checked = check(program, cwd=program.parent)
     if label["EXPECT"] != "clean":
         named = (label["EXPECT"], label["VARIABLE"]) in checked.found
         return None if named and checked.returncode == 1 else checked.stderr
-    plain = run(program)
+    plain = run(program, cwd=program.parent)
     same = (checked.returncode, checked.stdout) == (plain.returncode, plain.stdout)
     return None if same and not checked.found else checked.stdout + checked.stderr
 
@@ -42,6 +42,12 @@ class Cases(unittest.TestCase):
         self.assert_all_right([
             (name, compiler) for index, name in enumerate(cases.names("clean"))
             for compiler in (weaker if FULL else [weaker[index % len(weaker)]])])
+
+    def test_instrumentation_leaves_an_empty_destructor_empty(self):
+        self.assert_all_right([
+            (name, compiler) for name in ("never-destroyed-union", "array-destroyed-first")
+            for compiler in ("g++ -O0 --coverage", "g++ -O2 --coverage", "g++ -O2 -pg", "clang++ -O1 -fprofile-instr-generate",
+                             "g++ -O0 -fstack-protector-all", "g++ -O2 -finstrument-functions -fstack-protector-all")])
 
     def test_a_patched_table_needs_no_debug_information(self):
         self.assert_all_right([("table-patched-at-start", f"{cxx} -O2") for cxx in ("g++", "clang++")])

@@ -34,7 +34,7 @@ static struct subject destroyed_by_stub(struct scene *scene, const struct record
 bool handler_is_empty(struct scene *scene, const struct record *registration)
 {
     const struct mapping *mapping = scene_mapping_at(scene, registration->a);
-    const struct binary *binary = mapping_binary(mapping);
+    struct binary *binary = mapping_binary(mapping);
     return binary && paths_do_nothing(binary, registration->a - mapping->bias);
 }
 

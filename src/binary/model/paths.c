@@ -3,6 +3,8 @@
 #include "binary/code/flow.h"
 #include "binary/code/x86.h"
 
+#include <string.h>
+
 struct walk {
     struct binary *binary;
     const struct variable *variable;
@@ -39,29 +41,63 @@ static void observe(const struct effect *effect, void *context)
 
 bool paths_can_avoid(struct binary *binary, const struct variable *variable, bool start_only)
 {
-    /* Nothing is inlined into the parts that an unoptimized initializer calls. */
+    /* Before GCC 13, a part tests its two arguments, and so always has a path that does nothing. */
     struct range function = code_function_at(&binary->code, variable->site);
-    if (function.start != variable->initializer->address)
+    const char *name = code_callee(&binary->code, function.start)->name;
+    if (function.start != variable->initializer->address && (!name || g_str_has_suffix(name, "ii")))
         return false;
     struct walk walk = {.binary = binary, .variable = variable, .start_only = start_only};
     flow_run(&binary->code, function, NULL, observe, &walk);
     return walk.avoided;
 }
 
-static bool is_off_the_stack(const struct operand *operand)
+/* A profiler's counter is a symbol, and no variable. */
+static bool writes_program_memory(const struct binary *binary, const struct operand *operand)
 {
-    return operand->kind == OPERAND_MEMORY && operand->written && operand->base != RSP &&
-           operand->base != RBP;
+    if (operand->kind != OPERAND_MEMORY || !operand->written || operand->base == RSP ||
+        operand->base == RBP)
+        return false;
+    const struct symbol *symbol =
+        operand->relative ? symbol_at(binary->symbols.objects, operand->value) : NULL;
+    const struct section *section =
+        operand->relative ? image_section_at(binary->image, operand->value) : NULL;
+    return !(symbol && strstr(symbol->name, "_gcov")) &&
+           !(section && strcmp(section->name, "__llvm_prf_cnts") == 0);
 }
 
-bool paths_do_nothing(const struct binary *binary, uint64_t entry)
+static bool is_instrumentation(struct binary *binary, const struct instruction *call)
 {
-    enum { LONGEST = 64 };
-    struct instruction instruction;
-    for (uint64_t at = entry; at < entry + LONGEST && x86_decode(binary->image, at, &instruction);
-         at += instruction.length) {
-        if (instruction.operation >= OP_CALL || is_off_the_stack(&instruction.target))
-            return instruction.operation == OP_RETURN;
+    static const char *const hooks[] = {
+        "mcount",           "__fentry__", "__cyg_profile_func_enter", "__cyg_profile_func_exit",
+        "__stack_chk_fail", NULL};
+    const struct slot *slot =
+        call->target.relative ? relocations_slot(&binary->relocations, call->target.value) : NULL;
+    const char *name = is_direct(call) ? code_callee(&binary->code, call->target.value)->name
+                       : slot ? symbol_table_import(&binary->relocations.table, slot->value)
+                              : NULL;
+    g_autofree char *stem = name ? g_strndup(name, strcspn(name, "@")) : NULL;
+    return stem && g_strv_contains(hooks, stem);
+}
+
+bool paths_do_nothing(struct binary *binary, uint64_t entry)
+{
+    enum { LONGEST = 160 };
+    struct range function = code_function_at(&binary->code, entry);
+    uint64_t furthest = entry; /* that a branch leads to */
+    struct instruction step;
+    for (uint64_t at = entry; at < entry + LONGEST && x86_decode(binary->image, at, &step);
+         at += step.length) {
+        bool is_hook = (step.operation == OP_CALL || step.operation == OP_JUMP) &&
+                       is_instrumentation(binary, &step);
+        bool is_branch = step.operation >= OP_BRANCH && step.operation < OP_JUMP;
+        if (is_branch && step.target.value > at)
+            furthest = MAX(furthest, step.target.value);
+        else if (writes_program_memory(binary, &step.target) ||
+                 (step.operation >= OP_CALL && step.operation != OP_RETURN && !is_hook))
+            return false;
+        bool ends = step.operation >= OP_JUMP || at + step.length == function.start + function.size;
+        if (ends && furthest <= at)
+            return true;
     }
     return false;
 }

@@ -9,7 +9,7 @@
  * byte counts. This interprets the whole function. */
 bool paths_can_avoid(struct binary *binary, const struct variable *variable, bool start_only);
 
-/* Whether the function does nothing outside its own frame. */
-bool paths_do_nothing(const struct binary *binary, uint64_t entry);
+/* Whether the function does nothing outside its own frame, but for a profiler or a stack check. */
+bool paths_do_nothing(struct binary *binary, uint64_t entry);
 
 #endif
