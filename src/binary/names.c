@@ -129,6 +129,21 @@ bool name_takes_no_object(const char *symbol)
     return g_ascii_islower(*parameters); /* a built-in type, or void */
 }
 
+bool name_is_in_std(const char *symbol)
+{
+    static const char *const prefixes[] = {"_ZS", "_ZNS", "_ZNKS", "_ZN9__gnu_cxx"};
+    return name_starts_with_any(symbol, prefixes, G_N_ELEMENTS(prefixes));
+}
+
+bool name_only_handles_memory(const char *symbol)
+{
+    static const char *const operators[] = {"_Znw", "_Zna", "_Zdl",  "_Zda",
+                                            "??2@", "??3@", "??_U@", "??_V@"};
+    static const char *const functions[] = {"strlen", "memcmp", "bcmp", "strcmp", NULL};
+    return name_starts_with_any(symbol, operators, G_N_ELEMENTS(operators)) ||
+           g_strv_contains(functions, symbol);
+}
+
 const char *base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

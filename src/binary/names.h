@@ -22,6 +22,11 @@ bool name_is_internal(const char *symbol);
 /* A function outside any class or namespace whose first parameter is no pointer or reference. */
 bool name_takes_no_object(const char *symbol);
 
+/* In namespace std, or one of its implementations'. */
+bool name_is_in_std(const char *symbol);
+/* operator new or delete, or a function of the C library that only handles bytes. */
+bool name_only_handles_memory(const char *symbol);
+
 /* An STT_FILE name's last component, or NULL if it is a temporary that LTO made. */
 const char *name_of_source(const char *file);
 

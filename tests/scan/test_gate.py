@@ -95,6 +95,23 @@ class Gate(Case):
                 self.assertRegex(self.gate(0, self.library(edited, flags, compiler, **others)),
                                  r" 0 gone\.\n")
 
+    def test_without_lines_containers_hide_nothing_and_raise_no_alarm(self):
+        globals_ = ("#include <map>\n#include <string>\n#include <vector>\n"
+                    "using Table = std::map<std::string, int>;\n"
+                    'std::string name = "onset"; Table table = {{"one", 1}, {"two", 2}};\n'
+                    "std::vector<int> list{1, 2, 3}; int row[] = {f(), f(), f()};\n")
+        longer = globals_.replace("f(), f()", "f(), f(), f()")
+        # A second caller changes what is inlined into the initializer.
+        unrelated = 'std::string h(int n) { return "a" + Table{{"b", n}}.begin()->first; }\n'
+        unrelated += "int size() { return std::vector<int>{f(), 2}.size(); }\n"
+        for compiler in COMPILERS:
+            with self.subTest(compiler=compiler):
+                self.accept(self.library(FIRST + globals_, "-O2", compiler))
+                self.gate(0, self.library(FIRST + longer + unrelated, "-O2", compiler))
+                for use in ('table["three"] = 3', "list.push_back(4)"):
+                    hidden = f"static bool hidden = ({use}, true);"
+                    self.gate(1, self.library(FIRST + globals_ + hidden, "-O2", compiler))
+
     def test_a_removal_does_not_pay_for_a_hidden_variable(self):
         declarations = "bool add(int); int g(int);\n"
         self.accept(self.library(FIRST + declarations + "int nested = g(g(1));", "-O2"))

@@ -68,6 +68,7 @@ def compare(label, sources, files, debug):
             counts["wrong"] += bool(wrong)
             counts["falsely dynamic"] += (truth.init not in DYNAMIC and
                                           any(match["init"] in DYNAMIC for match in matches))
+            counts["wrong but certain"] += bool(wrong) and all(match["certain"] for match in matches)
             if wrong:
                 report.append(f"{label}: {', '.join(wrong)}: {source.lines[truth.line - 1]}")
         expected = [truth.name for truth in source.truths if truth.ordered and truth.name in order]
@@ -79,10 +80,10 @@ def compare(label, sources, files, debug):
 
 
 class Generated(Case):
-    def try_configuration(self, index, compiler, level, form, debug):
+    def try_configuration(self, index, compiler, level, form, debug, setters):
         folder = self.folder / str(index)
         sources = generate.generate(SEED * 1000 + index, files=6, variables_per_file=30,
-                                    setters=debug)
+                                    setters=setters)
         texts = {source.name: "\n".join(source.lines) + "\n" for source in sources}
         texts.update({"prelude.h": generate.PRELUDE, "support.cpp": generate.SUPPORT,
                       "main.cpp": generate.main_source(sources)})
@@ -112,17 +113,28 @@ class Generated(Case):
         shutil.rmtree(folder)
         return results
 
-    def test_variables_agree_with_the_truth(self):
+    def try_all(self, chosen):
         self.need(*COMPILERS)
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             jobs = [pool.submit(self.try_configuration, index, *configuration)
-                    for index, configuration in enumerate(configurations())]
+                    for index, configuration in enumerate(chosen)]
             results = [result for job in jobs for result in job.result()]
         counts = sum((counts for counts, _ in results), Counter())
         for _, report in results:
             for line in report:
                 print(line, file=sys.stderr)
         print(dict(counts), file=sys.stderr)
+        return counts
+
+    def test_a_setter_without_lines_is_never_certain(self):
+        counts = self.try_all([(compiler, level, "pie", False, True)
+                               for compiler in COMPILERS for level in ("-O2", "-O2 -flto")])
+        self.assertGreater(counts["falsely dynamic"], 0)  # or the programs have no hard case
+        self.assertEqual(counts["wrong but certain"], 0)
+
+    def test_variables_agree_with_the_truth(self):
+        counts = self.try_all([(compiler, level, form, debug, debug)
+                               for compiler, level, form, debug in configurations()])
         self.assertGreater(counts["variables"], 5000)
         self.assertEqual(counts["falsely dynamic"], 0)
         self.assertLessEqual(counts["wrong"], counts["variables"] / 100)

@@ -212,6 +212,12 @@ class Variables(Case):
                                  ["constant", "constant", "zero"])
                 self.assertIn(found["list"], ("zero", "zero?"))  # by the order of its stores
 
+    def test_without_lines_a_bit_field_is_no_update(self):
+        source = "int f(); struct B { B() : n(f()), on(1), off(0) {} int n; bool on : 1, off : 1; } bits;"
+        for compiler in COMPILERS:
+            with self.subTest(compiler=compiler):
+                self.assertEqual(self.verdicts({"a.cpp": source}, "-O2", compiler), {"bits": "startup?"})
+
     def test_without_lines_what_several_files_write_is_no_definition(self):
         setter = ("int f(); extern int level, total;\n"
                   "namespace { struct Setup { Setup() { level = f(); total += f(); } } setup; }\n")

@@ -20,6 +20,7 @@ struct state {
     struct value registers[REGISTER_COUNT];
     struct value vectors[VECTOR_COUNT]; /* never known, but they may tell where they come from */
     uint64_t mark;
+    bool from_entry;
     bool argument_set; /* the first argument was written since the last call */
 };
 
@@ -54,7 +55,7 @@ static bool is_same(struct value a, struct value b)
     return a.kind == b.kind && a.number == b.number;
 }
 
-static bool is_on_stack(struct value value)
+bool flow_on_stack(struct value value)
 {
     return value.kind == VALUE_ADDRESS && value.number - (STACK_TOP - STACK_SIZE) < 2 * STACK_SIZE;
 }
@@ -62,7 +63,7 @@ static bool is_on_stack(struct value value)
 uint64_t flow_address(const struct code *code, struct value value)
 {
     bool absolute = value.kind == VALUE_NUMBER && code->image->header.e_type != ET_DYN;
-    return absolute || (value.kind == VALUE_ADDRESS && !is_on_stack(value)) ? value.number : 0;
+    return absolute || (value.kind == VALUE_ADDRESS && !flow_on_stack(value)) ? value.number : 0;
 }
 
 /* The outcome of arithmetic that is not followed. */
@@ -109,13 +110,14 @@ static void report(struct interpreter *in, const struct instruction *at, struct 
 {
     effect.site = at->address;
     effect.mark = &in->now.mark;
+    effect.stray = !in->now.from_entry;
     in->observe(&effect, in->context);
 }
 
 static struct value load(struct interpreter *in, const struct instruction *at, struct value from,
                          unsigned size)
 {
-    if (is_on_stack(from)) {
+    if (flow_on_stack(from)) {
         size_t spill = from.number / 4 % SPILL_COUNT;
         return in->spills[spill].address == from.number ? in->spills[spill].value : unknown;
     }
@@ -135,7 +137,7 @@ static void store(struct interpreter *in, const struct instruction *at, struct v
                   unsigned size, struct value value)
 {
     uint64_t address = flow_address(in->code, to);
-    if (is_on_stack(to)) {
+    if (flow_on_stack(to)) {
         size_t spill = to.number / 4 % SPILL_COUNT;
         in->spills[spill].address = to.number;
         in->spills[spill].value = value;
@@ -240,6 +242,9 @@ static void step_other(struct interpreter *in, const struct instruction *at)
     bool with_itself = at->target.kind == OPERAND_VECTOR && at->source.kind == OPERAND_VECTOR &&
                        at->target.base == at->source.base;
     struct value outcome = with_itself ? unknown : derive(target, source);
+    /* Masking is how a constructor sets a bit-field, whatever the byte held before. */
+    if (outcome.kind == VALUE_LOADED && at->source.read && at->target.read)
+        outcome = unknown;
     bool to_register = at->target.kind == OPERAND_REGISTER;
     if (at->target.written && !to_register)
         write_target(in, at, outcome);
@@ -326,6 +331,7 @@ static bool merge(const struct code *code, struct state *into, const struct stat
         if (!is_same(into->vectors[i], from->vectors[i]))
             into->vectors[i] = unknown;
     into->mark = into->mark == from->mark ? into->mark : 0;
+    into->from_entry |= from->from_entry;
     into->argument_set &= from->argument_set;
     return conflict;
 }
@@ -396,6 +402,7 @@ void flow_run(struct code *code, struct range function, const struct value *argu
     in->finished = g_new0(bool, count);
     in->at_switch.registers[RSP] = (struct value){STACK_TOP, VALUE_ADDRESS};
     in->now = in->at_switch;
+    in->now.from_entry = true;
     if (arguments) {
         in->now.registers[in->convention.first] = arguments[0];
         in->now.registers[in->convention.second] = arguments[1];

@@ -33,7 +33,8 @@ struct effect {
     struct value value;          /* stored or returned */
     const struct callee *callee; /* NULL if unknown; a jump out of the function is a call too */
     struct value arguments[2];
-    bool tail; /* the call is a jump */
+    bool tail;  /* the call is a jump */
+    bool stray; /* no branch leads here from the entry, as to the cleanup after an exception */
     /* For the observer to set. It holds along the path, until that joins one with another mark. */
     uint64_t *mark;
 };
@@ -46,6 +47,7 @@ void flow_run(struct code *code, struct range function, const struct value *argu
 
 /* The address that `value` may be, or 0. */
 uint64_t flow_address(const struct code *code, struct value value);
+bool flow_on_stack(struct value value);
 
 static inline bool flow_comes_from_call(struct value value)
 {

@@ -16,6 +16,7 @@ struct collector {
     unsigned depth;
     uint64_t outer_site; /* while inside a callee that is no part of the initializer */
     bool in_tls_init;    /* the caller has set a __tls_guard */
+    bool in_cleanup;     /* the function was entered after an exception */
     bool in_wrapper;     /* the function has no name, and does nothing but call others */
     uint64_t now, last_call, last_store;
     uint64_t last_call_site;
@@ -99,7 +100,14 @@ static void add_deed(struct collector *collector, const struct effect *effect,
     if (collector->outer_site)
         return;
     GArray *deeds = collector->activity->deeds;
-    struct deed deed = {effect->site, collector->now, effect->kind == EFFECT_CALL, effect->callee,
+    struct value first = effect->arguments[0];
+    struct deed deed = {effect->site,
+                        collector->now,
+                        effect->kind == EFFECT_CALL,
+                        effect->tail,
+                        effect->stray || collector->in_cleanup,
+                        first.kind != VALUE_UNKNOWN && !flow_on_stack(first),
+                        effect->callee,
                         target};
     g_array_append_val(deeds, deed);
     if (deed.is_call) {
@@ -148,10 +156,12 @@ static void observe_store(struct collector *collector, struct touch *touch,
     claim(collector, touch, effect,
           update ? CLAIM_POSSIBLE : claim_of_store(collector, touch, effect));
     touch->updated |= update && touch->claimed_at > collector->last_call;
-    if (touch->stores++ == 0) {
+    if (touch->stores == 0) {
         touch->accumulates = !update && touch->loaded_at && effect->value.kind == VALUE_COMPUTED;
         touch->written = effect->place;
     }
+    touch->stores += effect->site != touch->store_site;
+    touch->store_site = effect->site;
     touch->written = range_around(touch->written, effect->place);
     collector->last_store = collector->now;
     add_deed(collector, effect, touch);
@@ -258,7 +268,8 @@ static void enter(struct collector *collector, const struct effect *effect, bool
         if (arguments[i].kind == VALUE_NUMBER && arguments[i].number <= UINT16_MAX)
             arguments[i].kind = VALUE_SELECTOR;
     uint64_t outer_site = collector->outer_site;
-    bool in_tls_init = collector->in_tls_init;
+    bool in_tls_init = collector->in_tls_init, in_cleanup = collector->in_cleanup;
+    collector->in_cleanup |= effect->stray;
     collector->in_tls_init |= *effect->mark != 0;
     if (!part && !outer_site)
         collector->outer_site = effect->site;
@@ -271,6 +282,7 @@ static void enter(struct collector *collector, const struct effect *effect, bool
     run(collector, code_function_from(&collector->binary->code, callee->address), arguments);
     collector->outer_site = outer_site;
     collector->in_tls_init = in_tls_init;
+    collector->in_cleanup = in_cleanup;
 }
 
 static bool is_part(const struct collector *collector, const struct effect *effect)

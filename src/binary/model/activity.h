@@ -18,7 +18,8 @@ struct touch {
     uint64_t call_site;   /* the last of the activity's calls by then, or 0 */
     uint64_t load_site;   /* the last to read it before it was claimed */
     struct range written; /* from the lowest byte stored to the highest */
-    unsigned stores;
+    unsigned stores;      /* instructions, though some are interpreted more than once */
+    uint64_t store_site;  /* the last of them */
     bool constructor_called; /* or a function that can only be returning it */
     bool updated;      /* along with the first stores, one builds on a value that it had before */
     bool accumulates;  /* its first store combines its old value with the result of a call */
@@ -29,7 +30,9 @@ struct touch {
 /* A call to anything but the runtime, or a store to a variable. */
 struct deed {
     uint64_t site, time;
-    bool is_call;
+    bool is_call, is_jump;
+    bool in_cleanup;             /* after an exception */
+    bool on_lasting_object;      /* the call's first argument may outlive the initializer */
     const struct callee *callee; /* NULL if unknown */
     const struct touch
         *target; /* what is stored to; of a call, what it constructs or returns into, or NULL */
