@@ -37,6 +37,8 @@ class Words(unittest.TestCase):
             result = check(case("same-file-in-order", f"g++ -O2 {flag}"))
             self.assertIn("no findings in what was examined", result.stderr)
             self.assertIn(reason, result.report["modules"][0]["partial"])
+        merged = check(case("scalar-reads-zero", "g++ -O2 -g -flto"))
+        self.assertIn("link-time", merged.report["modules"][0]["partial"])
         self.assertIn("no findings\n", check(case("same-file-in-order")).stderr)
 
     def test_static_program_is_checked_for_hangs(self):

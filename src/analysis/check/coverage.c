@@ -16,8 +16,12 @@ static const char *gap_of(struct scene *scene, const struct mapping *mapping)
     if (binary->gaps & GAP_TOO_COMPLEX)
         return "its initializers are too large to be read in full";
     bool starts_anything = false;
-    for (unsigned i = 0; i < binary->initializers->len; i++)
-        starts_anything |= !((const struct routine *)binary->initializers->pdata[i])->toolchain;
+    for (unsigned i = 0; i < binary->initializers->len; i++) {
+        const struct routine *routine = binary->initializers->pdata[i];
+        starts_anything |= !routine->toolchain;
+        if (routine_is_merged(routine) && routine->constructs->len > 0)
+            return "link-time optimization merged its initializers, which hides uses that work by luck";
+    }
     bool hides_guards = mapping->flags & MODULE_HIDDEN_GUARDS;
     return binary->gaps & GAP_STRIPPED &&
                    (starts_anything || hides_guards || binary->symbols.has_cxx)

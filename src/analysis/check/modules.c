@@ -104,6 +104,11 @@ bool mapping_depends_on(struct scene *scene, const struct mapping *user,
     return g_hash_table_contains(checker->dependencies, needed);
 }
 
+bool routine_is_merged(const struct routine *routine)
+{
+    return routine && routine->symbol && g_str_has_prefix(routine->symbol, "_sub_I_");
+}
+
 int routine_priority(const struct routine *routine)
 {
     enum { DEFAULT_PRIORITY = 65535 };

@@ -22,7 +22,9 @@ bool mapping_has_sanitizer(const struct mapping *mapping);
 bool mapping_depends_on(struct scene *scene, const struct mapping *user,
                         const struct mapping *needed);
 
-/* Lower ones run first. `routine` may be NULL. */
+/* For these, `routine` may be NULL. GCC's link-time optimizer makes one of all files' initializers.
+ * Lower priorities run first. */
+bool routine_is_merged(const struct routine *routine);
 int routine_priority(const struct routine *routine);
 
 /* Where a routine's function is, and the model's view of it. Either may be NULL. */

@@ -79,17 +79,12 @@ static void add_streams(struct planner *planner, struct mapping *mapping)
     }
 }
 
-static bool is_merged(const struct routine *routine)
-{
-    return routine && routine->symbol && g_str_has_prefix(routine->symbol, "_sub_I_");
-}
-
 static GArray *plan_for(const GPtrArray *objects)
 {
     GArray *plan = g_array_new(false, false, sizeof(struct planned));
     for (unsigned i = 0; i < objects->len; i++) {
         struct object *object = objects->pdata[i];
-        object->is_merged = is_merged(object->subject.variable->initializer);
+        object->is_merged = routine_is_merged(object->subject.variable->initializer);
         struct planned planned = {object->subject.range.start, object->subject.range.size,
                                   subject_initializer(&object->subject),
                                   object->is_stream   ? PLANNED_FIRST_ACCESS
