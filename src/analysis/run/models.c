@@ -45,14 +45,14 @@ struct model *models_find(struct models *models, const char *path)
     if (!model) {
         g_autoptr(GError) error = NULL;
         model = g_new(struct model, 1);
-        *model = (struct model){g_strdup(path), map_file(path, &error),
+        *model = (struct model){g_intern_string(path), map_file(path, &error),
                                 .is_system = is_system_library(path), .owner = models,
                                 .facts = g_hash_table_new(NULL, NULL)};
         model->problem = error ? g_strdup(error->message) : NULL;
         g_mutex_init(&model->reading);
         g_hash_table_insert(models->by_version, g_steal_pointer(&version), model);
     }
-    g_hash_table_replace(models->latest_by_path, model->path, model);
+    g_hash_table_replace(models->latest_by_path, (char *)model->path, model);
     return model;
 }
 

@@ -7,7 +7,7 @@
 #include "binary/model/binary.h"
 
 struct model {
-    char *path;
+    const char *path;      /* interned */
     GBytes *contents;      /* NULL if the file could not be opened */
     struct binary *binary; /* see model_binary */
     char *problem;         /* why there is no binary */
