@@ -39,6 +39,7 @@ endif()
 add_library(onset-core STATIC
   src/analysis/baseline.c
   src/analysis/gate.c
+  src/analysis/gate_compare.c
   src/analysis/scan.c
   src/analysis/text.c
   src/binary/code/code.c

@@ -12,6 +12,10 @@ struct gate_subject {
     const struct routine *routine;
 };
 
+/* The name of an entry that tells an initializer without side effects from one whose side effects
+ * were not recorded. */
+#define GATE_LISTED "(listed)"
+
 enum gate_verdict { GATE_PASSED, GATE_FAILED, GATE_UNDECIDED };
 
 struct gate {
@@ -31,6 +35,7 @@ void gate_init(struct gate *gate, const struct scan *scan, bool first_use);
 void gate_compare(struct gate *gate, const struct baseline *accepted, bool complete);
 void gate_clear(struct gate *gate);
 
+bool gate_is_side_effect(const struct baseline_entry *entry);
 /* Where the source has what the entry stands for. */
 struct location gate_location(const struct baseline_entry *entry);
 

@@ -15,7 +15,7 @@ static const char *describe_addition(const struct baseline_entry *entry)
                    : "variable that may be initialized at start-up";
     if (strcmp(entry->kind, "first-use") == 0)
         return "variable initialized at first use";
-    if (strcmp(entry->kind, "side-effect") == 0)
+    if (gate_is_side_effect(entry))
         return "start-up work, perhaps for a variable that was optimized away:";
     return subject->variable ? "exit-time destructor of" : "exit-time function";
 }

@@ -58,7 +58,7 @@ class BadInput(Case):
         elf = bytearray(good.read_bytes())
         first = int.from_bytes(elf[40:48], "little")
         elf[first:first + 64] = b"\x06\0\0\0" * 16
-        reports = [json.loads(onset("scan", "--json", "-", path).stdout)["files"][0]
+        reports = [json.loads(onset("--json", "-", path).stdout)["files"][0]
                    for path in (good, self.write("edited", bytes(elf)))]
         self.assertEqual(reports[0]["variables"], reports[1]["variables"])
 

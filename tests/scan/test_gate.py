@@ -120,6 +120,8 @@ class Gate(Case):
     def test_a_baseline_without_side_effects_is_said_to_be_one(self):
         self.accept(self.library())
         self.assertIn("would go unseen in 2 initializers", self.gate(0, self.library(flags="-O2")))
+        self.gate(0, "--json", "report.json", self.folder / "program")
+        self.assertEqual(json.loads((self.folder / "report.json").read_text())["gate"]["uncompared"], 2)
         self.assertNotIn("unseen", self.gate(0, self.library(flags="-O0")))
 
     def test_a_new_file_and_a_namesake(self):

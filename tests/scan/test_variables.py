@@ -171,6 +171,9 @@ class Variables(Case):
                 found = variables(self.library(source, f"{level} -g", compiler))
                 self.assertEqual({name: found[name]["init"] for name in found},
                                  {"depth": "zero", "first": "first-use", "second": "first-use"})
+                self.assertTrue(all(variable["certain"] for variable in found.values()))
+                if level == "-O2":
+                    self.assertFalse(variables(self.library(source, level, compiler))["depth"]["certain"])
 
     def test_use_is_not_initialization(self):
         source = ("struct Lock { void take(); long word; }; Lock lock;\n"
@@ -238,6 +241,15 @@ class Variables(Case):
                 self.assertEqual((found["level"], found["chosen"]), ("zero?", "startup?"))
                 self.assertEqual(constructed(scan(self.folder / "program")),
                                  ["a", "b", "c", "chosen", "d"])
+
+    def test_without_lines_a_variable_belongs_to_the_file_that_destroys_it(self):
+        header = "int f(); struct Late { ~Late(); int n = 0; }; extern Late late;\n"
+        sources = {"a.cpp": header + "static struct S { S() { late.n = f(); } } s;",
+                   "b.cpp": header + "Late late;"}
+        for compiler, names in itertools.product(COMPILERS, itertools.permutations(sources)):
+            with self.subTest(compiler=compiler, names=names):
+                self.assertEqual(self.verdicts({name: sources[name] for name in names}, "-O2", compiler),
+                                 {"late": "zero"})
 
     def test_a_variable_in_its_own_initializer(self):
         source = ("int f(int); double g();\nint sum = sum + f(1);\nlong product = product * f(2);\n"

@@ -21,9 +21,9 @@ struct touch {
     unsigned stores;      /* instructions, though some are interpreted more than once */
     uint64_t store_site;  /* the last of them */
     bool constructor_called; /* or a function that can only be returning it */
-    bool updated;      /* along with the first stores, one builds on a value that it had before */
-    bool accumulates;  /* its first store combines its old value with the result of a call */
-    bool passed_first; /* to a function, before any load or store */
+    bool updated;            /* before any call, a store built on a value that it had already */
+    bool accumulates;        /* its first store combines its old value with the result of a call */
+    bool passed_first;       /* to a function, before any load or store */
     bool guard_called, guard_stored;
 };
 
@@ -34,8 +34,8 @@ struct deed {
     bool in_cleanup;             /* after an exception */
     bool on_lasting_object;      /* the call's first argument may outlive the initializer */
     const struct callee *callee; /* NULL if unknown */
-    const struct touch
-        *target; /* what is stored to; of a call, what it constructs or returns into, or NULL */
+    /* What is stored to. Of a call, what it constructs or returns into, or NULL. */
+    const struct touch *target;
 };
 
 struct activity {

@@ -22,6 +22,17 @@ static bool may_be_first_use(const struct variable *variable)
     return !variable->macro && (variable->scope == SCOPE_FUNCTION || variable->thread_local);
 }
 
+/* Without lines, its store may be a setter's, inlined into another thread-local's constructor. */
+static void note_unguarded(struct hunt *hunt, const struct touch *touch)
+{
+    struct variable *variable = touch->variable;
+    struct debug_info *debug = hunt->binary->debug;
+    bool certain = touch->claim == CLAIM_PROVEN || touch->constructor_called ||
+                   (debug && debug_info_unit_at(debug, touch->sites[0]));
+    variable->uncertain = !certain && (variable->uncertain || variable->init != INIT_FIRST_USE);
+    variable->init = INIT_FIRST_USE;
+}
+
 static void review_touch(struct hunt *hunt, const struct touch *touch)
 {
     struct variable *variable = touch->variable;
@@ -41,7 +52,7 @@ static void review_touch(struct hunt *hunt, const struct touch *touch)
     if (!variable->guard) {
         if (variable->thread_local && variable->scope != SCOPE_FUNCTION &&
             touch->claim > CLAIM_POSSIBLE)
-            variable->init = INIT_FIRST_USE;
+            note_unguarded(hunt, touch);
     } else if (guarded && g_hash_table_remove(hunt->open_guards,
                                               binary_extent_at(hunt->binary, variable->guard))) {
         bool safe = touch->guard_called || variable->thread_local;

@@ -27,6 +27,7 @@ struct contest {
     enum nearness nearness;
     unsigned bids;
     bool assigned; /* by a routine that makes no claim */
+    bool disowned; /* another routine registers its destructor, so that one has its definition */
 };
 
 /* Under LTO a routine's name may tell its file, but the variables are no longer in file order. */
@@ -107,17 +108,24 @@ static void enter_bid(const struct survey *survey, GHashTable *contests, const s
     }
 }
 
-static void enter_assignments(GHashTable *contests, const struct routine *routine)
+static void enter_other_uses(GHashTable *contests, const struct routine *routine)
 {
     for (unsigned i = 0; i < routine->assigns->len; i++) {
         struct contest *contest = g_hash_table_lookup(contests, routine->assigns->pdata[i]);
         if (contest)
             contest->assigned = true;
     }
+    for (unsigned i = 0; i < routine->registers->len; i++) {
+        struct contest *contest = g_hash_table_lookup(contests, routine->registers->pdata[i]);
+        if (contest)
+            contest->disowned = routine != contest->best->routine;
+    }
 }
 
 static bool is_won(const struct contest *contest)
 {
+    if (contest->disowned)
+        return false;
     /* What adds to its own value is a sum, if any other file writes it too. */
     if (contest->best->claim == CLAIM_POSSIBLE && (contest->bids > 1 || contest->assigned))
         return false;
@@ -125,13 +133,15 @@ static bool is_won(const struct contest *contest)
     return contest->nearness >= (contest->bids > 1 ? BESIDE : UNKNOWN);
 }
 
-static void decide(void *key, void *contest, void *image)
+static void decide(void *key, void *value, void *image)
 {
     struct variable *variable = key;
-    struct bid winner = is_won(contest) ? *((struct contest *)contest)->best : (struct bid){0};
+    const struct contest *contest = value;
+    struct bid winner = is_won(contest) ? *contest->best : (struct bid){0};
     variable->initializer = winner.routine;
     variable->claim = winner.claim;
     variable->site = winner.site;
+    variable->uncertain = !contest->disowned;
     if (!winner.routine)
         variable->init = variable_init_at_load(image, variable);
 }
@@ -148,6 +158,6 @@ void ownership_settle(struct binary *binary, const GArray *bids)
     for (unsigned i = 0; i < bids->len; i++)
         enter_bid(&survey, contests, &g_array_index(bids, struct bid, i));
     for (unsigned i = 0; i < binary->initializers->len; i++)
-        enter_assignments(contests, binary->initializers->pdata[i]);
+        enter_other_uses(contests, binary->initializers->pdata[i]);
     g_hash_table_foreach(contests, decide, binary->image);
 }

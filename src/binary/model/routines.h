@@ -19,7 +19,7 @@ bool routine_is_named_after(struct binary *binary, const struct routine *routine
                             const struct variable *variable);
 
 /* Lists the variable as one that the routine constructs. It becomes the variable's initializer,
- * unless an earlier one has as good a claim. */
+ * unless an earlier one has as good a claim. A certain claim beats any other. */
 void routine_claim(struct routine *routine, struct variable *variable, enum claim claim,
                    bool certain, uint64_t site);
 
