@@ -66,6 +66,7 @@ static struct binary *read_model(struct model *model, enum reading reading)
         struct binary_options options = {.debug_directories = model->owner->debug_directories,
                                          .file_backed = true,
                                          .outline = true,
+                                         .skims_first_uses = true,
                                          .without_dwarf = model->is_system};
         model->binary = binary_read(model->path, model->contents, &options, &error);
         model->problem = error ? g_strdup(error->message) : NULL;

@@ -94,9 +94,10 @@ struct binary {
     GPtrArray *variables;                 /* of struct variable */
     GArray *extents;                      /* of struct extent, by address */
     unsigned gaps;
-    bool examined;    /* false while it is an outline */
-    char *debug_path; /* the separate debug file in use, or NULL */
-    char *build_id;   /* in hexadecimal, or NULL */
+    bool examined;         /* false while it is an outline */
+    bool skims_first_uses; /* see struct binary_options */
+    char *debug_path;      /* the separate debug file in use, or NULL */
+    char *build_id;        /* in hexadecimal, or NULL */
 
     struct image *image, *debug_image;
     struct symbols symbols;
@@ -112,6 +113,8 @@ struct binary_options {
     bool file_backed;                     /* the contents come from map_file */
     bool outline;                         /* read only tables and symbols, and no code */
     bool without_dwarf;
+    bool skims_first_uses; /* a thread-safe local static may stay uncertain, with no site or
+                              destructor */
 };
 
 struct binary *binary_read(const char *path, GBytes *contents, const struct binary_options *options,

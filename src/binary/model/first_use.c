@@ -1,5 +1,6 @@
 #include "binary/model/first_use.h"
 
+#include "binary/code/graph.h"
 #include "binary/code/references.h"
 #include "binary/model/activity.h"
 #include "binary/model/judge.h"
@@ -12,7 +13,9 @@ struct hunt {
     GHashTable *open_guards; /* of struct extent: those whose code has not been seen */
     GHashTable *examined;    /* of uint64_t: functions */
     GHashTable *assigned;    /* of struct variable: thread-locals that another's initializer sets */
-    bool wants_thread_locals;
+    uint64_t last_guard;     /* of those that are open; thread-local ones come last */
+    uint64_t searched;       /* the latest function to be searched for those */
+    bool skims;
     bool in_init_function; /* and not in a copy, whose lines are those of its caller */
 };
 
@@ -76,16 +79,88 @@ static void examine(struct hunt *hunt, uint64_t entry)
     activity_clear(&activity);
 }
 
+static void examine_around(uint64_t site, G_GNUC_UNUSED uint64_t target, void *context)
+{
+    struct hunt *hunt = context;
+    struct range function = code_function_at(&hunt->binary->code, site);
+    if (function.size > 0)
+        examine(hunt, function.start);
+}
+
+/* Whether a short path from `at` has __cxa_guard_acquire as its first call. */
+static bool leads_to_acquire(struct code *code, uint64_t at, unsigned steps)
+{
+    struct instruction step;
+    if (steps == 0 || !x86_decode(code->image, at, &step))
+        return false;
+    if (step.operation == OP_CALL) {
+        const struct callee *callee = graph_callee(code, &step);
+        return callee && callee->role == ROLE_GUARD_ACQUIRE;
+    }
+    return (step.operation > OP_CALL && is_direct(&step) &&
+            leads_to_acquire(code, step.target.value, steps - 1)) ||
+           (step.operation < OP_JUMP && leads_to_acquire(code, at + step.length, steps - 1));
+}
+
+/* `site` is the displacement of an instruction that names the guard. */
+static bool is_plainly_guarded(struct binary *binary, const struct extent *guard, uint64_t site)
+{
+    enum { DISPLACEMENT = 4, COMPARE_BYTE = 0x80, STEPS = 10 };
+    const uint8_t *opcode = image_bytes(binary->image, site - 2, 1);
+    return guard && guard->variable && guard->variable->init == INIT_FIRST_USE &&
+           !guard->variable->thread_local && opcode &&
+           leads_to_acquire(&binary->code, site + DISPLACEMENT + (*opcode == COMPARE_BYTE), STEPS);
+}
+
+/* Only the function that registers an array's destructor shows which array that is for. */
+static void examine_registrars_of_stubs(struct hunt *hunt)
+{
+    const GArray *functions = hunt->binary->symbols.functions;
+    g_autoptr(GArray) stubs = g_array_new(false, false, sizeof(uint64_t));
+    for (unsigned i = 0; i < functions->len; i++) {
+        const struct symbol *function = &g_array_index(functions, struct symbol, i);
+        if (g_str_has_prefix(function->name, "__") &&
+            code_role_of(function->name) == ROLE_DESTRUCTOR_STUB)
+            g_array_append_val(stubs, function->range.start);
+    }
+    references_find(&hunt->binary->relocations, stubs, examine_around, hunt);
+}
+
+/* A library's function asks for its whole block of thread-locals, and adds an offset. */
+static bool may_use_thread_guard(struct hunt *hunt, uint64_t site)
+{
+    struct binary *binary = hunt->binary;
+    if (hunt->last_guard < TLS_BASE || binary->image->pe)
+        return hunt->last_guard >= TLS_BASE;
+    struct range function = code_function_at(&binary->code, site);
+    const uint8_t *bytes = image_bytes(binary->image, function.start, function.size);
+    if (!bytes || function.start == hunt->searched)
+        return false;
+    hunt->searched = function.start;
+    for (size_t at = 0; at + sizeof(uint32_t) <= function.size; at++) {
+        uint32_t offset;
+        memcpy(&offset, bytes + at, sizeof offset);
+        uint64_t address = TLS_BASE + GUINT32_FROM_LE(offset);
+        const struct extent *guard =
+            address <= hunt->last_guard ? binary_extent_at(binary, address) : NULL;
+        if (guard && guard->range.start == address &&
+            g_hash_table_contains(hunt->open_guards, guard))
+            return true;
+    }
+    return false;
+}
+
 static void follow_lead(uint64_t site, uint64_t guard, void *context)
 {
     struct hunt *hunt = context;
     const struct extent *extent = binary_extent_at(hunt->binary, guard);
-    if (guard == ANY_THREAD_LOCAL ? !hunt->wants_thread_locals
+    if (guard == ANY_THREAD_LOCAL ? !may_use_thread_guard(hunt, site)
                                   : !g_hash_table_contains(hunt->open_guards, extent))
         return;
-    struct range function = code_function_at(&hunt->binary->code, site);
-    if (function.size > 0)
-        examine(hunt, function.start);
+    if (hunt->skims && is_plainly_guarded(hunt->binary, extent, site))
+        g_hash_table_remove(hunt->open_guards, extent);
+    else
+        examine_around(site, guard, hunt);
 }
 
 /* Until its code is seen, a guard says what the symbols around it suggest. */
@@ -158,6 +233,9 @@ void first_use_find(struct binary *binary)
             g_array_append_val(targets, extents[i].range.start);
     if (targets->len == 0 || !image_is_x86_64(binary->image))
         return;
-    hunt.wants_thread_locals = g_array_index(targets, uint64_t, targets->len - 1) >= TLS_BASE;
+    hunt.skims = binary->skims_first_uses && binary->symbols.complete;
+    hunt.last_guard = g_array_index(targets, uint64_t, targets->len - 1);
     references_find(&binary->relocations, targets, follow_lead, &hunt);
+    if (hunt.skims)
+        examine_registrars_of_stubs(&hunt);
 }

@@ -1,7 +1,7 @@
 #include "binary/model/paths.h"
 
 #include "binary/code/flow.h"
-#include "binary/code/x86.h"
+#include "binary/code/graph.h"
 
 #include <string.h>
 
@@ -70,11 +70,8 @@ static bool is_instrumentation(struct binary *binary, const struct instruction *
     static const char *const hooks[] = {
         "mcount",           "__fentry__", "__cyg_profile_func_enter", "__cyg_profile_func_exit",
         "__stack_chk_fail", NULL};
-    const struct slot *slot =
-        call->target.relative ? relocations_slot(&binary->relocations, call->target.value) : NULL;
-    const char *name = is_direct(call) ? code_callee(&binary->code, call->target.value)->name
-                       : slot ? symbol_table_import(&binary->relocations.table, slot->value)
-                              : NULL;
+    const struct callee *callee = graph_callee(&binary->code, call);
+    const char *name = callee ? callee->name : NULL;
     g_autofree char *stem = name ? g_strndup(name, strcspn(name, "@")) : NULL;
     return stem && g_strv_contains(hooks, stem);
 }
