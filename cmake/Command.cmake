@@ -38,10 +38,11 @@ endif()
 # Everything but the command line, so that tests and fuzzers can link it.
 add_library(onset-core STATIC
   src/analysis/baseline.c
-  src/analysis/gate.c
-  src/analysis/gate_compare.c
-  src/analysis/scan.c
-  src/analysis/text.c
+  src/analysis/scan/gate.c
+  src/analysis/scan/gate_compare.c
+  src/analysis/scan/scan.c
+  src/base/progress.c
+  src/base/text.c
   src/binary/code/code.c
   src/binary/code/flow.c
   src/binary/code/graph.c
@@ -83,14 +84,13 @@ add_library(onset-core STATIC
   src/binary/model/variables.c
   src/binary/msvc_names.c
   src/binary/names.c
-  src/progress/progress.c
-  src/report/gate_text.c
   src/report/json.c
   src/report/output.c
-  src/report/scan_json.c
-  src/report/scan_lists.c
-  src/report/scan_text.c
-  src/report/scan_words.c)
+  src/report/scan/gate_text.c
+  src/report/scan/json.c
+  src/report/scan/lists.c
+  src/report/scan/text.c
+  src/report/scan/words.c)
 target_include_directories(onset-core PUBLIC src)
 target_include_directories(onset-core SYSTEM PRIVATE ${ONSET_IBERTY_INCLUDE} ${ONSET_ZYDIS_INCLUDE})
 target_compile_definitions(onset-core PUBLIC _GNU_SOURCE)
@@ -99,7 +99,7 @@ target_link_libraries(onset-core
   PRIVATE ${ONSET_IBERTY_LIBRARY} ${ONSET_ZYDIS_LIBRARY})
 onset_strict_warnings(onset-core)
 
-add_executable(onset-cli src/cli/main.c src/cli/scan.c)
+add_executable(onset-cli src/cli/main.c src/cli/outputs.c src/cli/scan.c)
 add_executable(Onset::cli ALIAS onset-cli)
 set_target_properties(onset-cli PROPERTIES OUTPUT_NAME onset EXPORT_NAME cli)
 target_compile_definitions(onset-cli PRIVATE ONSET_VERSION_TEXT="${PROJECT_VERSION}")

@@ -1,8 +1,8 @@
 #include "analysis/baseline.h"
 
-#include "analysis/text.h"
-#include "binary/error.h"
-#include "binary/groups.h"
+#include "base/error.h"
+#include "base/groups.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,5 +1,6 @@
 #include "binary/names.h"
 
+#include "base/text.h"
 #include "binary/msvc_names.h"
 
 #include <libiberty/demangle.h>
@@ -32,14 +33,6 @@ static bool demangle_into(GString *text, const char *symbol)
     return strlen(symbol) <= MAX_MANGLED &&
            cplus_demangle_v3_callback(symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT,
                                       append_piece, &demangling);
-}
-
-bool name_starts_with_any(const char *name, const char *const *prefixes, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (name[0] == prefixes[i][0] && g_str_has_prefix(name, prefixes[i]))
-            return true;
-    return false;
 }
 
 bool name_is_mangled(const char *symbol)
@@ -132,7 +125,7 @@ bool name_takes_no_object(const char *symbol)
 bool name_is_in_std(const char *symbol)
 {
     static const char *const prefixes[] = {"_ZS", "_ZNS", "_ZNKS", "_ZN9__gnu_cxx"};
-    return name_starts_with_any(symbol, prefixes, G_N_ELEMENTS(prefixes));
+    return starts_with_any(symbol, prefixes, G_N_ELEMENTS(prefixes));
 }
 
 bool name_only_handles_memory(const char *symbol)
@@ -140,14 +133,8 @@ bool name_only_handles_memory(const char *symbol)
     static const char *const operators[] = {"_Znw", "_Zna", "_Zdl",  "_Zda",
                                             "??2@", "??3@", "??_U@", "??_V@"};
     static const char *const functions[] = {"strlen", "memcmp", "bcmp", "strcmp", NULL};
-    return name_starts_with_any(symbol, operators, G_N_ELEMENTS(operators)) ||
+    return starts_with_any(symbol, operators, G_N_ELEMENTS(operators)) ||
            g_strv_contains(functions, symbol);
-}
-
-const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
 }
 
 const char *name_of_source(const char *file)

@@ -12,8 +12,6 @@ char *name_demangle(const char *symbol);
 /* The name as it stands inside the symbols of its guard and its temporaries. Free the result. */
 char *name_as_mangled(const char *symbol);
 
-bool name_starts_with_any(const char *name, const char *const *prefixes, size_t count);
-
 bool name_is_mangled(const char *symbol);
 bool name_is_local_static(const char *symbol);
 bool name_is_constructor(const char *symbol);
@@ -29,8 +27,5 @@ bool name_only_handles_memory(const char *symbol);
 
 /* An STT_FILE name's last component, or NULL if it is a temporary that LTO made. */
 const char *name_of_source(const char *file);
-
-/* The last component of a path, within `path`. */
-const char *base_name(const char *path);
 
 #endif

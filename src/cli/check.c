@@ -1,5 +1,6 @@
 #include "analysis/baseline.h"
 #include "cli/commands.h"
+#include "cli/outputs.h"
 #include "cli/watching.h"
 #include "launch/checked_run.h"
 #include "report/check/report.h"
@@ -57,7 +58,7 @@ static bool prepare(const struct options *options, struct baselines *baselines, 
     const char *outputs[] = {options->json, options->sarif, options->html, options->write_baseline};
     const size_t reports = G_N_ELEMENTS(outputs) - 1;
     return watching_check_outputs(outputs, G_N_ELEMENTS(outputs), options->program[0], error) &&
-           watching_check_kept(outputs, reports, options->baseline, "the baseline", error) &&
+           outputs_spare(outputs, reports, options->baseline, "the baseline", error) &&
            (!options->baseline ||
             (baselines->accepted = baseline_read(options->baseline, error))) &&
            baseline_read_for_rewrite(options->write_baseline, &baselines->previous, error);

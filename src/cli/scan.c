@@ -1,12 +1,12 @@
-#include "binary/error.h"
+#include "base/error.h"
+#include "base/progress.h"
 #include "binary/lookup/debug_file.h"
 #include "cli/commands.h"
-#include "progress/progress.h"
-#include "report/scan_report.h"
+#include "cli/outputs.h"
+#include "report/scan/report.h"
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { EXIT_GATE_FAILED = 1, EXIT_ERROR = 2, DEFAULT_TOP = 6 };
 
@@ -47,20 +47,15 @@ static bool parse_inits(const char *list, unsigned *inits, GError **error)
     return true;
 }
 
-static bool is_stdout(const char *path)
+static bool check_outputs(const struct options *options, GError **error)
 {
-    return g_strcmp0(path, "-") == 0;
-}
-
-/* Either may be NULL, and need not exist. */
-static bool is_same_file(const char *one, const char *other)
-{
-    struct stat a, b;
-    if (!one || !other || is_stdout(one))
-        return false;
-    if (stat(one, &a) != 0 || stat(other, &b) != 0)
-        return strcmp(one, other) == 0;
-    return S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    const char *outputs[] = {options->json, options->write_baseline};
+    for (size_t i = 0; options->files[i]; i++)
+        if (!outputs_spare(outputs, G_N_ELEMENTS(outputs), options->files[i], "to be scanned",
+                           error))
+            return false;
+    return outputs_spare(outputs, 1, options->baseline, "the baseline", error) &&
+           outputs_check(outputs, G_N_ELEMENTS(outputs), error);
 }
 
 static bool check_options(struct options *options, GError **error)
@@ -69,14 +64,6 @@ static bool check_options(struct options *options, GError **error)
         return fail(error, "no file to scan");
     if (options->top < 1)
         return fail(error, "--top needs a number from 1 up");
-    if (is_stdout(options->json) && is_stdout(options->write_baseline))
-        return fail(error, "--json and --write-baseline cannot share standard output");
-    for (size_t i = 0; options->json && options->files[i]; i++)
-        if (is_same_file(options->json, options->files[i]))
-            return fail(error, "--json would overwrite %s, which is to be scanned", options->json);
-    if (is_same_file(options->json, options->baseline) ||
-        is_same_file(options->json, options->write_baseline))
-        return fail(error, "--json would overwrite %s, which is the baseline", options->json);
     options->view = (struct scan_view){options->all, (unsigned)options->top, options->filter, 0,
                                        options->destructors};
     return !options->init || parse_inits(options->init, &options->view.inits, error);
@@ -235,7 +222,8 @@ int scan_command(int argc, char **argv)
     int status = EXIT_ERROR;
     if (!parse_options(&options, argc, argv, &error))
         print_error("%s; see 'onset scan --help'", error->message);
-    else if (options.baseline && !(accepted = baseline_read(options.baseline, &error)))
+    else if (!check_outputs(&options, &error) ||
+             (options.baseline && !(accepted = baseline_read(options.baseline, &error))))
         print_error("%s", error->message);
     else
         status = run(&options, accepted);

@@ -1,10 +1,10 @@
 #include "analysis/trace/medians.h"
 #include "analysis/trace/naming.h"
-#include "binary/error.h"
+#include "base/error.h"
+#include "base/progress.h"
 #include "cli/commands.h"
 #include "cli/watching.h"
 #include "launch/signals.h"
-#include "progress/progress.h"
 #include "report/trace/report.h"
 
 #include <string.h>

@@ -1,15 +1,13 @@
 #include "cli/watching.h"
 
-#include "binary/error.h"
+#include "base/error.h"
 #include "binary/lookup/debug_file.h"
+#include "cli/outputs.h"
 #include "launch/signals.h"
 #include "report/output.h"
 
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 static bool takes_value(const GOptionEntry *entries, const char *word)
 {
@@ -51,63 +49,12 @@ char **watching_parse(const struct usage *usage, int argc, char **argv, GError *
     return *program || fail(error, "no program to run") ? program : NULL;
 }
 
-/* Through links, even if the file is yet to be made. */
-static char *resolve(const char *path)
-{
-    char *real = realpath(path, NULL);
-    if (real)
-        return real;
-    g_autofree char *folder = g_path_get_dirname(path);
-    g_autofree char *name = g_path_get_basename(path);
-    g_autofree char *real_folder = realpath(folder, NULL);
-    return g_build_filename(real_folder ? real_folder : folder, name, NULL);
-}
-
-static bool check_writable(const char *path, const char *real, GError **error)
-{
-    if (!*path)
-        return fail(error, "an output file's name is empty");
-    if (g_file_test(real, G_FILE_TEST_IS_DIR) || g_str_has_suffix(path, "/"))
-        return fail(error, "cannot write %s: %s", path, g_strerror(EISDIR));
-    /* A regular file is replaced by renaming another. */
-    g_autofree char *folder = g_path_get_dirname(real);
-    g_autofree char *inside = g_strconcat(folder, "/.", NULL);
-    bool special = access(path, F_OK) == 0 && !g_file_test(path, G_FILE_TEST_IS_REGULAR);
-    return access(special ? path : inside, W_OK) == 0 ||
-           fail(error, "cannot write %s: %s", path, g_strerror(errno));
-}
-
-bool watching_check_kept(const char *const *paths, size_t count, const char *input,
-                         const char *role, GError **error)
-{
-    g_autofree char *real_input = input ? resolve(input) : NULL;
-    for (size_t i = 0; input && i < count; i++) {
-        g_autofree char *real = paths[i] ? resolve(paths[i]) : NULL;
-        if (g_strcmp0(real, real_input) == 0 && g_file_test(real, G_FILE_TEST_IS_REGULAR))
-            return fail(error, "a report would overwrite %s, which is %s", paths[i], role);
-    }
-    return true;
-}
-
 bool watching_check_outputs(const char *const *paths, size_t count, const char *program,
                             GError **error)
 {
-    g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree char *found = g_find_program_in_path(program);
-    if (!watching_check_kept(paths, count, found, "to be run", error))
-        return false;
-    for (size_t i = 0; i < count; i++) {
-        if (!paths[i] || strcmp(paths[i], "/dev/null") == 0)
-            continue;
-        bool is_stdout = strcmp(paths[i], "-") == 0;
-        char *real = is_stdout ? g_strdup("-") : resolve(paths[i]);
-        if (!g_hash_table_add(taken, real))
-            return fail(error, "two reports cannot share %s",
-                        is_stdout ? "standard output" : paths[i]);
-        if (!is_stdout && !check_writable(paths[i], real, error))
-            return false;
-    }
-    return true;
+    return outputs_spare(paths, count, found, "to be run", error) &&
+           outputs_check(paths, count, error);
 }
 
 struct models *watching_models(char *const *directories)

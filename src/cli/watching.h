@@ -17,14 +17,9 @@ struct usage {
  * lie within `argv`, or NULL. */
 char **watching_parse(const struct usage *usage, int argc, char **argv, GError **error);
 
-/* Finds out before a long run that its results could not be written, or would replace each other
- * or the program. Any of the paths may be NULL. */
+/* As outputs_check, and that none would replace the program. */
 bool watching_check_outputs(const char *const *paths, size_t count, const char *program,
                             GError **error);
-
-/* Fails if one of them is the file `input`, under any name. That may be NULL too. */
-bool watching_check_kept(const char *const *paths, size_t count, const char *input,
-                         const char *role, GError **error);
 
 /* Models that look for debug files in the user's `directories`, if any, and then in the system's.
  * They last as long as the command. */

@@ -1,8 +1,8 @@
 #include "launch/checked_run.h"
 
 #include "analysis/check/rules.h"
+#include "base/progress.h"
 #include "launch/watchpoints.h"
-#include "progress/progress.h"
 
 #include <signal.h>
 #include <sys/mman.h>

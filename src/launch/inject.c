@@ -1,6 +1,6 @@
 #include "launch/inject.h"
 
-#include "binary/error.h"
+#include "base/error.h"
 #include "binary/file/image.h"
 
 #include <errno.h>

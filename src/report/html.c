@@ -1,6 +1,6 @@
 #include "report/html.h"
 
-#include "analysis/text.h"
+#include "base/text.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "report/json.h"
 
-#include "analysis/text.h"
+#include "base/text.h"
 #include "binary/model/binary.h"
 
 json_t *json_text(const char *bytes)

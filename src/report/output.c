@@ -1,8 +1,8 @@
 #include "report/output.h"
 
-#include "analysis/text.h"
-#include "binary/error.h"
-#include "progress/progress.h"
+#include "base/error.h"
+#include "base/progress.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <stdlib.h>

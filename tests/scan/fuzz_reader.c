@@ -1,5 +1,5 @@
 /* Any bytes, through everything that `onset scan` does with a file. */
-#include "report/scan_report.h"
+#include "report/scan/report.h"
 
 #include <jansson.h>
 #include <stdlib.h>

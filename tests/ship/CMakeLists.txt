@@ -1,5 +1,5 @@
 # What a user receives: the package, the vendored forms, the manual, and the command's manners.
-set(suites fetch_content)
+set(suites fetch_content layout)
 if(TARGET onset-single-file)
   list(APPEND suites single_file)
 endif()

@@ -53,7 +53,8 @@ struct variable *variable_at_statement(struct model *model, uint64_t address, bo
 static bool is_call_ending_at(const struct binary *binary, uint64_t start, uint64_t end)
 {
     struct instruction call;
-    return x86_decode(binary->image, start, &call) && call.operation == OP_CALL && start + call.length == end;
+    return x86_decode(binary->image, start, &call) && call.operation == OP_CALL &&
+           start + call.length == end;
 }
 
 /* A return address less one is inside the call, and the model knows instructions by their start.
@@ -82,7 +83,8 @@ static struct body_frame body_frame_of(struct scene *scene, const struct span *i
         const struct symbol *function = symbol_at(binary->symbols.functions, address);
         if (function && (function->range.start == initializer->address - mapping->bias ||
                          code_role_of(function->name) == ROLE_INITIALIZER_PART))
-            return (struct body_frame){i == 0 ? address : start_of_call(mapping->model, address), i == 0};
+            return (struct body_frame){i == 0 ? address : start_of_call(mapping->model, address),
+                                       i == 0};
     }
     return (struct body_frame){0};
 }

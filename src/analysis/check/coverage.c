@@ -20,7 +20,8 @@ static const char *gap_of(struct scene *scene, const struct mapping *mapping)
         const struct routine *routine = binary->initializers->pdata[i];
         starts_anything |= !routine->toolchain;
         if (routine_is_merged(routine) && routine->constructs->len > 0)
-            return "link-time optimization merged its initializers, which hides uses that work by luck";
+            return "link-time optimization merged its initializers, which hides uses that work by "
+                   "luck";
     }
     bool hides_guards = mapping->flags & MODULE_HIDDEN_GUARDS;
     return binary->gaps & GAP_STRIPPED &&

@@ -1,7 +1,6 @@
 #include "analysis/check/modules.h"
 
-#include "analysis/text.h"
-#include "binary/names.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -23,9 +22,9 @@ bool mapping_is_system(const struct mapping *mapping)
 
 bool variable_is_system(const struct variable *variable)
 {
-    static const char *const namespaces[] = {"std::", "__gnu_", "__cxxabiv1::", NULL};
+    static const char *const namespaces[] = {"std::", "__gnu_", "__cxxabiv1::"};
     /* libstdc++'s own objects go by their file's name, where a program's go by their source's. */
-    return has_any_prefix(variable->name, namespaces) ||
+    return starts_with_any(variable->name, namespaces, G_N_ELEMENTS(namespaces)) ||
            (variable->file && g_str_has_suffix(variable->file, ".o") &&
             g_str_has_prefix(variable->name, "(anonymous namespace)::"));
 }
@@ -48,11 +47,11 @@ static void *find_sanitizer(struct model *model)
 
 bool mapping_has_sanitizer(const struct mapping *mapping)
 {
-    static const char *const runtimes[] = {"libasan.so", "libtsan.so", "liblsan.so", "libclang_rt.",
-                                           NULL};
+    static const char *const runtimes[] = {"libasan.so", "libtsan.so", "liblsan.so",
+                                           "libclang_rt."};
     return mapping->flags & MODULE_EXECUTABLE && mapping_binary(mapping)
                ? model_fact(mapping->model, find_sanitizer) != NULL
-               : has_any_prefix(mapping_name(mapping), runtimes);
+               : starts_with_any(mapping_name(mapping), runtimes, G_N_ELEMENTS(runtimes));
 }
 
 /* From each name that a loaded library answers to. */

@@ -2,9 +2,9 @@
 
 #include "analysis/check/bodies.h"
 #include "analysis/check/modules.h"
+#include "base/text.h"
 #include "binary/dwarf/definitions.h"
 #include "binary/dwarf/statements.h"
-#include "binary/names.h"
 
 #include <string.h>
 

@@ -1,8 +1,7 @@
 #include "analysis/run/models.h"
 
-#include "analysis/text.h"
-#include "binary/names.h"
-#include "progress/progress.h"
+#include "base/progress.h"
+#include "base/text.h"
 
 #include <sys/stat.h>
 
@@ -25,10 +24,10 @@ struct models *models_new(const char *const *debug_directories)
 
 static bool is_system_library(const char *path)
 {
-    static const char *const names[] = {
-        "libc.so",      "libm.so",       "libstdc++.so", "libgcc_s.so",  "libc++.so",
-        "libc++abi.so", "libpthread.so", "libdl.so",     "libunwind.so", NULL};
-    return has_any_prefix(base_name(path), names);
+    static const char *const names[] = {"libc.so",       "libm.so",   "libstdc++.so",
+                                        "libgcc_s.so",   "libc++.so", "libc++abi.so",
+                                        "libpthread.so", "libdl.so",  "libunwind.so"};
+    return starts_with_any(base_name(path), names, G_N_ELEMENTS(names));
 }
 
 struct model *models_find(struct models *models, const char *path)

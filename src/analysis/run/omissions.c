@@ -1,6 +1,6 @@
 #include "analysis/run/omissions.h"
 
-#include "binary/names.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 

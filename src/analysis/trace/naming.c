@@ -1,7 +1,7 @@
 #include "analysis/trace/naming.h"
 
+#include "base/text.h"
 #include "binary/model/startup.h"
-#include "binary/names.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 #include "binary/file/archive.h"
 
-#include "binary/error.h"
+#include "base/error.h"
 
 #include <ar.h>
 #include <stdint.h>

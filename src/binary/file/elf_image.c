@@ -1,6 +1,6 @@
 #include "binary/file/elf_image.h"
 
-#include "binary/error.h"
+#include "base/error.h"
 
 #include <dwarf.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "binary/file/elf_symbols.h"
 
-#include "binary/error.h"
+#include "base/error.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "binary/file/image.h"
 
-#include "binary/error.h"
+#include "base/error.h"
 #include "binary/file/elf_image.h"
 #include "binary/file/pe.h"
 

@@ -6,7 +6,7 @@
 #ifndef ONSET_BINARY_IMAGE_H
 #define ONSET_BINARY_IMAGE_H
 
-#include "binary/addresses.h"
+#include "base/addresses.h"
 
 #include <gelf.h>
 

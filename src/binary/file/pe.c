@@ -1,6 +1,6 @@
 #include "binary/file/pe.h"
 
-#include "binary/error.h"
+#include "base/error.h"
 #include "binary/file/pe_dwarf.h"
 
 #include <stdlib.h>

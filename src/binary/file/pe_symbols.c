@@ -1,5 +1,6 @@
 #include "binary/file/pe_symbols.h"
 
+#include "base/text.h"
 #include "binary/file/pe_dwarf.h"
 #include "binary/names.h"
 
@@ -116,7 +117,7 @@ static bool is_artifact(const char *name)
                                            "__fu",
                                            "__nm_"};
     static const char *const suffixes[] = {"_start__", "_end__"};
-    if (name_starts_with_any(name, prefixes, G_N_ELEMENTS(prefixes)))
+    if (starts_with_any(name, prefixes, G_N_ELEMENTS(prefixes)))
         return true;
     for (size_t i = 0; name[0] == '_' && i < G_N_ELEMENTS(suffixes); i++)
         if (g_str_has_suffix(name, suffixes[i]))

@@ -1,6 +1,7 @@
 #include "binary/model/binary.h"
 
-#include "binary/error.h"
+#include "base/error.h"
+#include "base/progress.h"
 #include "binary/lookup/debug_file.h"
 #include "binary/model/elf_routines.h"
 #include "binary/model/first_use.h"
@@ -11,7 +12,6 @@
 #include "binary/model/startup.h"
 #include "binary/model/variables.h"
 #include "binary/names.h"
-#include "progress/progress.h"
 
 #include <string.h>
 

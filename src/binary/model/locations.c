@@ -1,9 +1,9 @@
 /* Where the source has a variable or a routine. binary.h declares these. */
+#include "base/progress.h"
 #include "binary/dwarf/statements.h"
 #include "binary/model/binary.h"
 #include "binary/model/variables.h"
 #include "binary/names.h"
-#include "progress/progress.h"
 
 #include <string.h>
 

@@ -1,7 +1,8 @@
 #include "binary/model/variables.h"
 
+#include "base/groups.h"
+#include "base/text.h"
 #include "binary/file/pe_symbols.h"
-#include "binary/groups.h"
 #include "binary/msvc_names.h"
 #include "binary/names.h"
 
@@ -35,7 +36,7 @@ static bool is_artifact(const struct symbol *symbol)
                                            "reltable.",
                                            "GCC_except_table"};
     const char *name = symbol->name;
-    if (name_starts_with_any(name, prefixes, G_N_ELEMENTS(prefixes)))
+    if (starts_with_any(name, prefixes, G_N_ELEMENTS(prefixes)))
         return true;
     if (g_str_has_prefix(name, "_ZZ"))
         return strstr(name, "E8__func__") || strstr(name, "E12__FUNCTION__") ||

@@ -1,5 +1,5 @@
-#include "report/check/report.h"
 #include "report/html.h"
+#include "report/check/report.h"
 
 HTML_EMBED(check_style, "check/page/page.css");
 HTML_EMBED(check_body, "check/page/page.html");

@@ -1,5 +1,5 @@
 /* SARIF 2.1.0, the OASIS format that code-scanning services read. */
-#include "binary/names.h"
+#include "base/text.h"
 #include "report/check/report.h"
 #include "report/json.h"
 

@@ -1,4 +1,4 @@
-#include "binary/names.h"
+#include "base/text.h"
 #include "report/check/report.h"
 
 #include <inttypes.h>

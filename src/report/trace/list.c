@@ -1,6 +1,6 @@
 /* Every event of one process, in order, one a line and uncut. */
 #include "analysis/trace/naming.h"
-#include "binary/names.h"
+#include "base/text.h"
 #include "report/trace/text.h"
 
 enum { MAX_INDENT = 16 };

@@ -1,6 +1,6 @@
 /* The rankings of one process: by library, and by event. */
 #include "analysis/trace/naming.h"
-#include "binary/names.h"
+#include "base/text.h"
 #include "report/trace/text.h"
 
 #include <inttypes.h>

@@ -1,8 +1,7 @@
 #include "report/trace/text.h"
 
-#include "analysis/text.h"
 #include "analysis/trace/naming.h"
-#include "binary/names.h"
+#include "base/text.h"
 
 #include <string.h>
 #include <sys/ioctl.h>

@@ -1,6 +1,6 @@
 #include "report/trace/words.h"
 
-#include "binary/names.h"
+#include "base/text.h"
 #include "report/output.h"
 
 #include <inttypes.h>

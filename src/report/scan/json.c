@@ -1,5 +1,5 @@
 #include "report/json.h"
-#include "report/scan_report.h"
+#include "report/scan/report.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,5 @@
-#ifndef ONSET_BINARY_ERROR_H
-#define ONSET_BINARY_ERROR_H
+#ifndef ONSET_BASE_ERROR_H
+#define ONSET_BASE_ERROR_H
 
 #include <glib.h>
 #include <stdbool.h>

@@ -1,6 +1,6 @@
 /* Which differences from the accepted baseline count. gate.h declares this. */
-#include "analysis/gate.h"
-#include "binary/groups.h"
+#include "analysis/scan/gate.h"
+#include "base/groups.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* A table from a text to the queue of items that share it. */
-#ifndef ONSET_BINARY_GROUPS_H
-#define ONSET_BINARY_GROUPS_H
+#ifndef ONSET_BASE_GROUPS_H
+#define ONSET_BASE_GROUPS_H
 
 #include <glib.h>
 

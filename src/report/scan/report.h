@@ -2,7 +2,7 @@
 #ifndef ONSET_REPORT_SCAN_REPORT_H
 #define ONSET_REPORT_SCAN_REPORT_H
 
-#include "analysis/gate.h"
+#include "analysis/scan/gate.h"
 #include "report/output.h"
 
 /* Which variables and routines the text shows. */

@@ -1,9 +1,9 @@
-#include "analysis/scan.h"
+#include "analysis/scan/scan.h"
 
+#include "base/progress.h"
 #include "binary/file/archive.h"
 #include "binary/lookup/loader.h"
 #include "binary/lookup/pe_loader.h"
-#include "progress/progress.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* The binaries of one `onset scan`, and whatever could not be read. */
-#ifndef ONSET_ANALYSIS_SCAN_H
-#define ONSET_ANALYSIS_SCAN_H
+#ifndef ONSET_ANALYSIS_SCAN_SCAN_H
+#define ONSET_ANALYSIS_SCAN_SCAN_H
 
 #include "binary/model/binary.h"
 

@@ -2,7 +2,7 @@
 #ifndef ONSET_REPORT_SCAN_PAGE_H
 #define ONSET_REPORT_SCAN_PAGE_H
 
-#include "report/scan_report.h"
+#include "report/scan/report.h"
 
 /* The files that are summed up and ranked together. */
 struct page {

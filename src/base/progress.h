@@ -1,7 +1,7 @@
 /* Tells someone at a terminal that long work goes on. Work that ends within half a second shows
  * nothing, and neither does any work when standard error is not a terminal. */
-#ifndef ONSET_PROGRESS_PROGRESS_H
-#define ONSET_PROGRESS_PROGRESS_H
+#ifndef ONSET_BASE_PROGRESS_H
+#define ONSET_BASE_PROGRESS_H
 
 #include <stdbool.h>
 

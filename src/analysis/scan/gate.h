@@ -1,9 +1,9 @@
 /* A scan as baseline entries, and how they differ from those that were accepted. */
-#ifndef ONSET_ANALYSIS_GATE_H
-#define ONSET_ANALYSIS_GATE_H
+#ifndef ONSET_ANALYSIS_SCAN_GATE_H
+#define ONSET_ANALYSIS_SCAN_GATE_H
 
 #include "analysis/baseline.h"
-#include "analysis/scan.h"
+#include "analysis/scan/scan.h"
 
 /* What an entry was made for: a variable, or else a routine. */
 struct gate_subject {

@@ -1,4 +1,4 @@
-#include "progress/progress.h"
+#include "base/progress.h"
 
 #include <glib.h>
 #include <signal.h>

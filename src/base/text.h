@@ -1,13 +1,16 @@
-#ifndef ONSET_ANALYSIS_TEXT_H
-#define ONSET_ANALYSIS_TEXT_H
+#ifndef ONSET_BASE_TEXT_H
+#define ONSET_BASE_TEXT_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* Bytes as text that is safe in a terminal, JSON or a baseline: each byte of a control character
  * or of invalid UTF-8, and each one in `special`, becomes \xNN. Free the result. */
 char *text_escape(const char *bytes, const char *special);
 
-/* `prefixes` ends with NULL. */
-bool has_any_prefix(const char *text, const char *const *prefixes);
+bool starts_with_any(const char *text, const char *const *prefixes, size_t count);
+
+/* The last component of a path, within `path`. */
+const char *base_name(const char *path);
 
 #endif

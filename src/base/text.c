@@ -1,4 +1,4 @@
-#include "analysis/text.h"
+#include "base/text.h"
 
 #include <glib.h>
 #include <string.h>
@@ -29,9 +29,16 @@ char *text_escape(const char *bytes, const char *special)
     return g_string_free(text, false);
 }
 
-bool has_any_prefix(const char *text, const char *const *prefixes)
+bool starts_with_any(const char *text, const char *const *prefixes, size_t count)
 {
-    while (*prefixes && !g_str_has_prefix(text, *prefixes))
-        prefixes++;
-    return *prefixes;
+    for (size_t i = 0; i < count; i++)
+        if (text[0] == prefixes[i][0] && g_str_has_prefix(text, prefixes[i]))
+            return true;
+    return false;
+}
+
+const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
 }

@@ -1,5 +1,6 @@
-#include "analysis/gate.h"
+#include "analysis/scan/gate.h"
 
+#include "base/text.h"
 #include "binary/names.h"
 
 #include <string.h>

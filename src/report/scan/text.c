@@ -1,5 +1,5 @@
-#include "binary/names.h"
-#include "report/scan_page.h"
+#include "base/text.h"
+#include "report/scan/page.h"
 
 enum { MAX_FILES = 6 };
 

@@ -1,6 +1,6 @@
 /* Ranges of addresses, and arrays and tables that are searched by address. */
-#ifndef ONSET_BINARY_ADDRESSES_H
-#define ONSET_BINARY_ADDRESSES_H
+#ifndef ONSET_BASE_ADDRESSES_H
+#define ONSET_BASE_ADDRESSES_H
 
 #include <glib.h>
 #include <stdbool.h>
