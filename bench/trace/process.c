@@ -30,10 +30,12 @@ static uint64_t plain_ticks(char **arguments)
 
 static uint64_t traced_ticks(char **arguments, bool counts_faults, double *ns_per_tick)
 {
-    struct launch_options options = {.arguments = arguments,
-                                     .models = models_new(NULL),
-                                     .counts_faults = counts_faults,
-                                     .capacity = TRACE_CAPACITY};
+    static struct models *models;
+    models = models ? models : models_new(NULL);
+    struct launch_options options = {
+        .arguments = arguments,
+        .models = models,
+        .settings = {.capacity = TRACE_CAPACITY, .counts_faults = counts_faults}};
     GError *error = NULL;
     struct run *run = launch(&options, &error);
     if (!run || run->status != 0)
@@ -42,7 +44,6 @@ static uint64_t traced_ticks(char **arguments, bool counts_faults, double *ns_pe
     uint64_t ticks = run->end_ticks - first->start->ticks;
     *ns_per_tick = run->history->ns_per_tick;
     run_free(run);
-    models_free(options.models);
     signals_restore();
     return ticks;
 }

@@ -3,7 +3,7 @@
 
 #include <sys/mman.h>
 
-enum { CHUNK_SIZE = 64 * 1024, STRIDE = 1 << 20, SPARE_SIZE = 256 << 20 };
+enum { CHUNK_SIZE = 64 * 1024, STRIDE = 1 << 20, SPARE_SIZE = 64 << 20 };
 static const uintptr_t reach = (uintptr_t)1 << 30;
 
 static bool is_near(uintptr_t address, uintptr_t near)

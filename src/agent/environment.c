@@ -41,11 +41,28 @@ bool environment_claim(void)
     return true;
 }
 
-static bool is_ours(const char *variable)
+/* Returns whether the list held the agent and nothing else. A parent may have added to it. */
+static bool take_out_agent(char *list)
 {
     static const char ending[] = "/" AGENT_FILE_NAME;
-    if (starts_with(variable, "LD_AUDIT=") && strlen(variable) >= strlen(ending))
-        return is_equal(variable + strlen(variable) - strlen(ending), ending);
+    bool found = false;
+    char *kept = list, *entry = list;
+    for (const char *next = list; *next;) {
+        const char *after = starts_with(next, ending) ? next + strlen(ending) : NULL;
+        if (after && (*after == ':' || !*after)) {
+            found = true;
+            kept = entry - (!*after && entry > list);
+            next = after + (*after == ':');
+        } else if ((*kept++ = *next++) == ':') {
+            entry = kept;
+        }
+    }
+    *kept = '\0';
+    return found && kept == list;
+}
+
+static bool is_ours(const char *variable)
+{
     return starts_with(variable, ENVIRONMENT_RECORDING) ||
            starts_with(variable, ENVIRONMENT_FRESH) || starts_with(variable, ENVIRONMENT_TUNABLES);
 }
@@ -53,9 +70,12 @@ static bool is_ours(const char *variable)
 void environment_hide(void)
 {
     char **kept = variables;
-    for (char **next = variables; *next; next++)
-        if (!is_ours(*next))
+    for (char **next = variables; *next; next++) {
+        bool is_emptied = starts_with(*next, ENVIRONMENT_AUDIT) &&
+                          take_out_agent(*next + strlen(ENVIRONMENT_AUDIT));
+        if (!is_emptied && !is_ours(*next))
             *kept++ = *next;
+    }
     *kept++ = NULL;
 
     /* Some runtimes look for the auxiliary vector right behind the environment, so the gap becomes

@@ -10,7 +10,6 @@
 
 #include <elf.h>
 #include <fcntl.h>
-#include <linux/limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -157,12 +156,20 @@ static bool is_same_file(const char *path, const char *other_path)
 void exec_again(char *const *arguments, char *const *environment)
 {
     static const char self[] = "/proc/self/exe";
-    char real[PATH_MAX] = {0};
-    SYSTEM_CALL(readlink, self, real, sizeof real - 1);
-    /* The name that it was given is a script's, if this is the interpreter. */
-    const char *given = (const char *)environment_auxiliary(AT_EXECFN);
-    const char *path = is_same_file(given, self) ? given : is_same_file(real, self) ? real : self;
-    follow(&(struct exec){AT_FDCWD, path, arguments, 0, run_directly, NULL}, environment);
+    /* By the name that it was given, from which the process has its own. */
+    struct exec exec = {
+        AT_FDCWD, (const char *)environment_auxiliary(AT_EXECFN), arguments, 0, run_directly, NULL};
+    if (!is_same_file(exec.path, self) && *arguments) {
+        /* That is a script, and the kernel has put its interpreter's words in front. */
+        do
+            exec.arguments++;
+        while (*exec.arguments && !is_equal(*exec.arguments, exec.path));
+    }
+    if (!*exec.arguments) {
+        exec.path = self;
+        exec.arguments = arguments;
+    }
+    follow(&exec, environment);
 }
 
 const struct hook exec_hooks[] = {

@@ -1,16 +1,15 @@
 #include "log.h"
 
 #include "environment.h"
+#include "views.h"
 
 #include <asm/hwcap2.h>
 #include <elf.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/futex.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <time.h>
-#include <unistd.h>
 
 enum { MAX_ARGUMENT_BYTES = 4096 };
 
@@ -56,16 +55,24 @@ static uint32_t current_thread(void)
 
 static struct record *reserve(uint32_t image, unsigned detail, uint64_t a, uint64_t b, size_t size)
 {
-    struct record *record = record_reserve(recording, (uint32_t)size);
-    if (!record)
+    /* Bytes that are reserved and never written hold the reader up, so look for room first.
+       Relaxed: it is a guess. */
+    uint64_t used = __atomic_load_n(&recording->used, __ATOMIC_RELAXED);
+    bool has_room = used < recording->capacity && views_at(used, record_length(size));
+    uint64_t place = has_room ? record_reserve(recording, (uint32_t)size) : 0;
+    void *bytes = place ? views_at(place, record_length(size)) : NULL;
+    if (!bytes) {
+        record_drop(recording);
         return NULL;
+    }
+    struct record *record = record_open(bytes, (uint32_t)size);
     record->detail = (uint8_t)detail;
     record->image = image;
     record->thread = current_thread();
     record->a = a;
     record->b = b;
     record->ticks = record_ticks();
-    __atomic_store_n(&last_place, log_place_of(record), __ATOMIC_RELAXED);
+    __atomic_store_n(&last_place, place, __ATOMIC_RELAXED);
     return record;
 }
 
@@ -134,7 +141,8 @@ const struct record *log_await_answer(struct record *request)
         if (!log_is_open())
             return NULL;
     }
-    return answer == NO_ANSWER ? NULL : (const struct record *)((char *)recording + answer);
+    const struct record *head = answer == NO_ANSWER ? NULL : views_at(answer, sizeof *head);
+    return head ? views_at(answer, record_length(head->size)) : NULL;
 }
 
 uint64_t log_page_faults(void)
@@ -145,25 +153,11 @@ uint64_t log_page_faults(void)
     return (uint64_t)(usage.ru_minflt + usage.ru_majflt);
 }
 
-static struct recording *map_recording(const char *path)
-{
-    long file = SYSTEM_CALL(open, path, O_RDWR | O_CLOEXEC);
-    if (file < 0)
-        return NULL;
-    long size = SYSTEM_CALL(lseek, file, 0, SEEK_END);
-    long memory = SYSTEM_CALL(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_SHARED, file);
-    SYSTEM_CALL(close, file);
-    if (is_error(memory))
-        return NULL;
-    SYSTEM_CALL(madvise, memory, size, MADV_DONTDUMP);
-    return (struct recording *)memory;
-}
-
 bool log_open(const char *path)
 {
     identity = map_memory(PAGE);
     if (!identity || SYSTEM_CALL(madvise, identity, PAGE, MADV_WIPEONFORK) != 0 ||
-        !(recording = map_recording(path)))
+        !(recording = views_open(path)))
         return false;
     *identity = (struct identity){new_image_number(), SYSTEM_CALL(getpid), 0};
     can_read_thread_pointer = environment_auxiliary(AT_HWCAP2) & HWCAP2_FSGSBASE;

@@ -25,11 +25,6 @@ struct record *log_add_text(enum record_kind kind, unsigned detail, uint64_t a, 
 /* Waits for the command to answer a committed request. NULL if it has no answer, or is gone. */
 const struct record *log_await_answer(struct record *request);
 
-static inline uint64_t log_place_of(const struct record *record)
-{
-    return (uint64_t)((const char *)record - (const char *)recording);
-}
-
 /* False in the child of a vfork, and in the child of a fork until its first record. */
 bool log_knows_this_process(void);
 

@@ -14,6 +14,7 @@
 /* The command adds these to a program's environment, and the agent takes them out again. */
 #define ENVIRONMENT_RECORDING "ONSET_RECORDING="
 #define ENVIRONMENT_FRESH "ONSET_FRESH=" /* 1 until an agent has started with these */
+#define ENVIRONMENT_AUDIT "LD_AUDIT="
 #define ENVIRONMENT_TUNABLES "GLIBC_TUNABLES=onset=1:"
 #define AGENT_FILE_NAME "onset-agent.so"
 
@@ -107,22 +108,28 @@ static inline void *record_data(const struct record *record)
     return (void *)(record + 1);
 }
 
-/* NULL if the recording is full. */
-static inline struct record *record_reserve(struct recording *recording, uint32_t data_size)
+static inline void record_drop(struct recording *recording)
+{
+    /* Relaxed: it is only a count. */
+    __atomic_fetch_add(&recording->dropped, 1, __ATOMIC_RELAXED);
+}
+
+/* Returns the record's place, or 0 if the recording is full. */
+static inline uint64_t record_reserve(struct recording *recording, uint32_t data_size)
 {
     uint64_t length = record_length(data_size);
     /* Relaxed: the bytes are the caller's alone until record_commit. */
     uint64_t place = __atomic_fetch_add(&recording->used, length, __ATOMIC_RELAXED);
-    if (place + length > recording->capacity) {
-        __atomic_fetch_add(&recording->dropped, 1, __ATOMIC_RELAXED);
-        return 0;
-    }
-    struct record *record = (struct record *)((char *)recording + place);
+    return place + length <= recording->capacity ? place : 0;
+}
+
+static inline struct record *record_open(void *reserved, uint32_t data_size)
+{
+    struct record *record = reserved;
     /* A fault on reading maps many of the pages that the command has readied; on writing, one. */
     (void)*(const volatile uint8_t *)&record->kind;
     record->size = data_size;
-    /* Release: pairs with the reader's acquire, and lets it skip a record that is never finished.
-     */
+    /* Release: pairs with the reader's acquire, and lets it skip one that is never finished. */
     __atomic_store_n(&record->kind, RECORD_PENDING, __ATOMIC_RELEASE);
     return record;
 }

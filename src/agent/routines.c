@@ -1,5 +1,6 @@
 #include "routines.h"
 
+#include "views.h"
 #include "watch/watch.h"
 
 enum { TOO_SHORT_FOR_A_FAULT = 512 }; /* ticks; a fault takes some thousands */
@@ -8,7 +9,7 @@ struct running routine_begin(enum routine_kind kind, uintptr_t function,
                              const struct record *registration, uint64_t faults)
 {
     watch_routine_begins(function, (uintptr_t)__builtin_frame_address(0));
-    uint64_t place = registration ? log_place_of(registration) : 0;
+    uint64_t place = registration ? views_place_of(registration) : 0;
     return (struct running){log_add(RECORD_BEGIN, kind, function, place), faults};
 }
 

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-enum { MAX_RUNS = 1000, RECORDING_CAPACITY = 256 << 20, UNSET = INT_MIN };
+enum { MAX_RUNS = 1000, UNSET = INT_MIN };
 
 struct options {
     char **program, **debug_directories;
@@ -93,7 +93,7 @@ static struct timeline *measure(const struct options *options, struct models *mo
     const struct launch_options launching = {
         .arguments = options->program,
         .models = models,
-        .settings = {.capacity = RECORDING_CAPACITY, .counts_faults = !options->no_faults}};
+        .settings = {.capacity = TRACE_CAPACITY, .counts_faults = !options->no_faults}};
     struct medians *medians = medians_new();
     struct timeline *timeline = NULL;
     struct run *run;

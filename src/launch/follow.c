@@ -65,8 +65,8 @@ GString *follower_variables(const struct follower *follower, const struct progra
     GString *variables = g_string_new(NULL);
     /* The loader reads every copy of a variable, so the program's own still count. */
     g_string_printf(variables,
-                    ENVIRONMENT_RECORDING "%s%c" ENVIRONMENT_FRESH
-                                          "1%cLD_AUDIT=%s%c" ENVIRONMENT_TUNABLES
+                    ENVIRONMENT_RECORDING "%s%c" ENVIRONMENT_FRESH "1%c" ENVIRONMENT_AUDIT
+                                          "%s%c" ENVIRONMENT_TUNABLES
                                           "glibc.rtld.optional_static_tls=%" PRIu64 "%c",
                     follower->recording_path, 0, 0, follower->agent_path, 0,
                     DEFAULT_SPARE + program->static_tls, 0);

@@ -125,9 +125,8 @@ static bool agent_was_there(const struct run *run, const char *name, GError **er
                          "%s was killed by signal %d (%s) before the agent started in it", name,
                          WTERMSIG(run->status), g_strsignal(WTERMSIG(run->status)));
     return fail_with(error, EXIT_ONSET_FAILED,
-                     "%s ran, but the agent did not start in it: it needs Linux 4.14, /proc, and "
-                     "room to map %" G_GUINT64_FORMAT " MB",
-                     name, run->recording->capacity >> 20);
+                     "%s ran, but the agent did not start in it: it needs Linux 4.14 and /proc",
+                     name);
 }
 
 struct run *launch(const struct launch_options *options, GError **error)

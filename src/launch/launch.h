@@ -5,6 +5,8 @@
 #include "launch/run.h"
 #include "launch/status.h"
 
+enum { TRACE_CAPACITY = 256 << 20 };
+
 /* What a command does while the program runs. Any of them may be NULL. */
 struct supervisor {
     /* Sees each record after the history has. It must answer requests other than an EXEC. */

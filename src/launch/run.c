@@ -12,10 +12,11 @@ enum { MIN_CAPACITY = 64 * 1024 };
 
 struct run *run_new(struct recording settings, struct models *models)
 {
-    /* A limit on the size of files holds for this one too. */
-    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-    getrlimit(RLIMIT_FSIZE, &limit);
-    uint64_t capacity = MIN(settings.capacity, limit.rlim_cur);
+    /* A limit on the size of files holds for this one too, and the models need address space. */
+    struct rlimit file_size = {RLIM_INFINITY, RLIM_INFINITY}, address_space = file_size;
+    getrlimit(RLIMIT_FSIZE, &file_size);
+    getrlimit(RLIMIT_AS, &address_space);
+    uint64_t capacity = MIN(settings.capacity, MIN(file_size.rlim_cur, address_space.rlim_cur / 8));
     errno = EFBIG;
     int file = capacity >= MIN_CAPACITY ? memfd_create("onset-recording", MFD_CLOEXEC) : -1;
     void *memory = file >= 0 && ftruncate(file, (off_t)capacity) == 0
@@ -47,9 +48,12 @@ void run_free(struct run *run)
 struct record *run_add_record(struct run *run, const struct record *like, const void *data,
                               size_t size)
 {
-    struct record *record = record_reserve(run->recording, (uint32_t)size);
-    if (!record)
+    uint64_t place = record_reserve(run->recording, (uint32_t)size);
+    if (!place) {
+        record_drop(run->recording);
         return NULL;
+    }
+    struct record *record = record_open((char *)run->recording + place, (uint32_t)size);
     record->image = like ? like->image : 0;
     record->thread = like ? like->thread : 0;
     record->ticks = record_ticks();

@@ -49,6 +49,12 @@ class Cases(unittest.TestCase):
             for compiler in ("g++ -O0 --coverage", "g++ -O2 --coverage", "g++ -O2 -pg", "clang++ -O1 -fprofile-instr-generate",
                              "g++ -O0 -fstack-protector-all", "g++ -O2 -finstrument-functions -fstack-protector-all")])
 
+    def test_cases_that_are_hard_in_one_build(self):
+        self.assert_all_right([("inline-registry-in-three-modules", "g++ -O2"),
+                               ("worker-swaps-plugin", "clang++ -O2"),
+                               ("empty-destructor-with-base", "g++ -O0"),
+                               ("inline-variables-out-of-line", "g++ -O2")])
+
     def test_a_patched_table_needs_no_debug_information(self):
         self.assert_all_right([("table-patched-at-start", f"{cxx} -O2") for cxx in ("g++", "clang++")])
 

@@ -73,6 +73,12 @@ class Children(unittest.TestCase):
         result = check(sys.executable, "-c", f"import ctypes; ctypes.CDLL('{library}')")
         self.assertEqual(result.found, {("use-before-init", "sample_rate")})
 
+    def test_limits_on_address_space(self):
+        program = case("scalar-reads-zero")
+        limit = lambda: resource.setrlimit(resource.RLIMIT_AS, (300 << 20, 300 << 20))
+        self.assertEqual(check(program, preexec_fn=limit).found, {EARLY})
+        self.assertEqual(check("sh", "-c", f"ulimit -v 200000; {program}").found, {EARLY})
+
     def test_more_libraries_than_descriptors(self):
         folder = new_folder()
         filler = build("gcc -shared", "-xc", "/dev/null")

@@ -73,7 +73,7 @@ class Children(Case):
                 return *use();
             }""", f"-Wl,--no-as-needed {library}", output="child")
         (self.folder / "link").symlink_to("child")
-        self.write("script", "#!/bin/sh\nexec ./link \"$0\"\n").chmod(0o755)
+        self.write("script", "#!/bin/sh -e\nread name </proc/$$/comm\nexec ./link $name$1\n").chmod(0o755)
         source = """
             #include <sys/syscall.h>
             asm(".pushsection .note.go.buildid, \\"a\\", @note; .balign 4; .long 4, 4, 4;"
@@ -81,13 +81,27 @@ class Children(Case):
             int main(int, char **words) { syscall(SYS_execve, words[1], words + 1, environ); }"""
         for flags in ("-static -s", ""):
             parent = self.program(source, flags, output="parent")
-            for command, output in ((["./link", "word"], "word ./link 0"), (["./script"], "./script ./link 0")):
+            for command, output in ((["./link", "word"], "word ./link 0"), (["./script", "s"], "scripts ./link 0")):
                 with self.subTest(flags=flags, command=command):
                     trace = self.trace(parent, *command)
                     self.assertEqual((trace.status, trace.stdout), (0, output))
                     self.assertEqual(trace.programs().count("child"), 1)
                     self.assertTrue(trace.one("initializer", "in_child"))
                     self.assertIn("parent can start programs unseen", trace.text)
+
+    def test_a_parent_adds_to_the_agents_audit_list(self):
+        auditor = self.library("unsigned la_version(unsigned version) { return version; }", "auditor.so",
+                               compiler="gcc")
+        for pattern in (f"%s:{auditor}", f"{auditor}:%s"):
+            parent = self.program(f"""
+                int main() {{
+                    char list[4096];
+                    snprintf(list, sizeof list, "{pattern}", getenv("LD_AUDIT"));
+                    setenv("LD_AUDIT", list, 1);
+                    execlp("printenv", "printenv", "LD_AUDIT", nullptr);
+                }}""", "-static -s")
+            trace = self.trace(parent)
+            self.assertEqual((trace.stdout, trace.programs()), (f"{auditor}\n", ["program", "printenv"]))
 
     def test_a_fork_has_its_own_events(self):
         trace = self.trace(self.program("""

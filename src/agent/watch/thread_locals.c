@@ -1,5 +1,6 @@
 /* A thread-local shares its page with the thread's control block, which cannot be closed. The
    command watches a destroyed one with the processor's debug registers instead. */
+#include "views.h"
 #include "watch.h"
 
 /* Each costs a round trip, and the threads of a pool all end alike. */
@@ -18,7 +19,7 @@ void thread_locals_destroyed(const struct record *registration)
     const struct registered_for_thread *details = record_data(registration);
     struct tls_place place = {details->offset, 0};
     __asm__("mov %%fs:0, %0" : "=r"(place.thread_pointer));
-    struct record *request = log_begin(0, log_place_of(registration), 0, sizeof place);
+    struct record *request = log_begin(0, views_place_of(registration), 0, sizeof place);
     if (!request)
         return;
     memcpy(record_data(request), &place, sizeof place);

@@ -29,8 +29,9 @@ static void scene_free(void *pointer)
     struct scene *scene = pointer;
     g_tree_unref(scene->objects);
     g_tree_unref(scene->doomed);
-    g_hash_table_unref(scene->initializers);
-    g_hash_table_unref(scene->definitions);
+    g_hash_table_unref(scene->by_initializer);
+    g_hash_table_unref(scene->by_module);
+    g_ptr_array_unref(scene->definitions);
     g_hash_table_unref(scene->handlers);
     g_hash_table_unref(scene->registered);
     g_hash_table_unref(scene->bare_guards);
@@ -50,8 +51,9 @@ struct scene *checker_scene(struct checker *checker, struct process *process)
         .process = process,
         .objects = subject_tree_new(g_free),
         .doomed = subject_tree_new(g_free),
-        .initializers = lists_new(),
-        .definitions = lists_new(),
+        .definitions = g_ptr_array_new_with_free_func(g_free),
+        .by_initializer = lists_new(),
+        .by_module = lists_new(),
         .handlers = lists_new(),
         .registered = g_hash_table_new(NULL, NULL),
         .bare_guards = g_hash_table_new(NULL, NULL),

@@ -20,9 +20,10 @@ struct scene {
     bool sanitized;            /* a sanitizer's runtime is loaded, and the memory is its to watch */
 
     /* See startup.c. */
-    GTree *objects;           /* of struct object, by address */
-    GHashTable *initializers; /* lists: from one that is yet to run, to its objects' addresses */
-    GHashTable *definitions;  /* lists: from a mapping to the addresses of the objects it defines */
+    GTree *objects;             /* of struct object, by address */
+    GPtrArray *definitions;     /* of struct subject: each object, as each module defines it */
+    GHashTable *by_initializer; /* lists of those, from the address of one that is yet to run */
+    GHashTable *by_module;      /* lists of those, from a mapping */
 
     /* See teardown.c. */
     GTree *doomed;               /* of struct doomed, by address */

@@ -31,11 +31,16 @@ static struct subject destroyed_by_stub(struct scene *scene, const struct record
                                      size_with_pieces(mapping->model->binary, variable)});
 }
 
+static void *find_emptiness(struct model *model, uint64_t function)
+{
+    return GUINT_TO_POINTER(paths_do_nothing(model->binary, function));
+}
+
 bool handler_is_empty(struct scene *scene, const struct record *registration)
 {
     const struct mapping *mapping = scene_mapping_at(scene, registration->a);
-    struct binary *binary = mapping_binary(mapping);
-    return binary && paths_do_nothing(binary, registration->a - mapping->bias);
+    return mapping_binary(mapping) &&
+           model_fact_at(mapping->model, registration->a - mapping->bias, find_emptiness);
 }
 
 struct subject handler_subject(struct scene *scene, const struct registration *registration)

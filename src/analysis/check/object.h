@@ -9,8 +9,7 @@ struct object {
     bool is_stream; /* std::cout or one of its kind */
     bool is_merged; /* link-time optimization has made one initializer of all files' */
 
-    /* The same storage, as a module that is initialized later defines it. */
-    struct subject twin;
+    unsigned twins; /* how many other loaded modules define the same storage */
 
     struct span *builder;  /* the initializer, once it has begun */
     bool built, written;   /* its own statement has been reached; the initializer has written it */

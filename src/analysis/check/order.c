@@ -38,7 +38,7 @@ static bool is_ordered(struct scene *scene, const struct object *object, struct 
 {
     struct mapping *mapping = span_mapping(scene, user);
     /* Every file that sees the definition of a guarded variable initializes it. */
-    if (object->subject.variable->guard || object->twin.mapping || mapping_is_system(mapping))
+    if (object->subject.variable->guard || object->twins > 0 || mapping_is_system(mapping))
         return true;
     if (mapping != object->subject.mapping)
         return mapping_depends_on(scene, mapping, object->subject.mapping);

@@ -21,10 +21,10 @@ static struct object *add_object(struct planner *planner, struct mapping *mappin
         subject_of(mapping, variable, bound_range(planner->thread, mapping, range));
     struct object *known = subject_tree_find(scene->objects, subject.range.start);
     if (known) {
-        if (known->subject.mapping != subject.mapping && !known->twin.mapping)
-            known->twin = subject;
-        if (known->twin.mapping == subject.mapping)
-            startup_expect(scene, known, &known->twin);
+        if (known->subject.mapping != mapping) {
+            known->twins++;
+            startup_expect(scene, subject);
+        }
         return NULL;
     }
     struct mapping *home = scene_mapping_at(scene, subject.range.start);
@@ -35,7 +35,7 @@ static struct object *add_object(struct planner *planner, struct mapping *mappin
     *object = (struct object){.subject = subject};
     g_tree_insert(scene->objects, GSIZE_TO_POINTER(subject.range.start), object);
     g_ptr_array_add(planner->objects, object);
-    startup_expect(scene, object, &object->subject);
+    startup_expect(scene, subject);
     return object;
 }
 

@@ -10,8 +10,8 @@ GArray *startup_plan(struct scene *scene, const struct record *request);
 
 /* ---- startup.c: use-before-init and double-init ---- */
 
-/* Has the object learn when the initializer of `definition` begins. */
-void startup_expect(struct scene *scene, struct object *object, const struct subject *definition);
+/* Has the object there learn when the initializer of this definition begins. */
+void startup_expect(struct scene *scene, struct subject definition);
 void startup_report_double(struct scene *scene, const struct subject *subject, const char *verb,
                            struct mapping *first, struct mapping *second);
 void startup_routine_begins(struct scene *scene, const struct record *record);

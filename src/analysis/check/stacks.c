@@ -96,7 +96,7 @@ static bool unwinder_suits(const struct unwinder *unwinder, const struct scene *
 {
     bool suits = unwinder && unwinder->scene == scene && unwinder->mappings->len <= MAX_MODULES;
     for (unsigned i = 0; suits && i < unwinder->mappings->len; i++)
-        suits = mapping_was_loaded(unwinder->mappings->pdata[i], place);
+        suits = process_has_mapping(scene->process, unwinder->mappings->pdata[i], place);
     return suits;
 }
 

@@ -14,11 +14,12 @@
 
 /* ---- Initializers, as they begin ---- */
 
-void startup_expect(struct scene *scene, struct object *object, const struct subject *definition)
+void startup_expect(struct scene *scene, struct subject definition)
 {
-    void *address = GSIZE_TO_POINTER(object->subject.range.start);
-    lists_add(scene->initializers, GSIZE_TO_POINTER(subject_initializer(definition)), address);
-    lists_add(scene->definitions, definition->mapping, address);
+    struct subject *kept = g_memdup2(&definition, sizeof definition);
+    g_ptr_array_add(scene->definitions, kept);
+    lists_add(scene->by_initializer, GSIZE_TO_POINTER(subject_initializer(kept)), kept);
+    lists_add(scene->by_module, kept->mapping, kept);
 }
 
 void startup_report_double(struct scene *scene, const struct subject *subject, const char *verb,
@@ -42,32 +43,31 @@ void startup_report_double(struct scene *scene, const struct subject *subject, c
                         finding->variable);
 }
 
-static void begin_building(struct scene *scene, struct object *object, struct span *initializer)
+static void begin_building(struct scene *scene, const struct subject *definition,
+                           struct span *initializer)
 {
+    struct object *object = subject_tree_find(scene->objects, definition->range.start);
+    if (!object || definition->mapping->unloaded_at != NEVER)
+        return;
     if (!object->builder) {
+        /* Of several modules' definitions, the one that runs first counts. */
         object->builder = initializer;
-        /* Its twin may be the one that runs first. */
-        if (subject_initializer(&object->subject) != initializer->address) {
-            struct subject later = object->subject;
-            object->subject = object->twin;
-            object->twin = later;
-        }
-    } else if (!object->subject.variable->guard && object->twin.mapping) {
+        object->subject.mapping = definition->mapping;
+        object->subject.variable = definition->variable;
+    } else if (!object->subject.variable->guard && definition->mapping != object->subject.mapping) {
         startup_report_double(scene, &object->subject, "constructed", object->subject.mapping,
-                              object->twin.mapping);
+                              definition->mapping);
     }
 }
 
 void startup_routine_begins(struct scene *scene, const struct record *record)
 {
-    struct span *span = spans_innermost(scene->process, record->thread);
-    const GPtrArray *objects = lists_get(scene->initializers, GSIZE_TO_POINTER(record->a));
-    for (unsigned i = 0; record->detail == ROUTINE_INITIALIZER && i < objects->len; i++) {
-        struct object *object = g_tree_lookup(scene->objects, objects->pdata[i]);
-        if (object)
-            begin_building(scene, object, span);
-    }
-    g_hash_table_remove(scene->initializers, GSIZE_TO_POINTER(record->a));
+    void *function = GSIZE_TO_POINTER(record->a);
+    const GPtrArray *definitions = lists_get(scene->by_initializer, function);
+    for (unsigned i = 0; record->detail == ROUTINE_INITIALIZER && i < definitions->len; i++)
+        begin_building(scene, definitions->pdata[i],
+                       spans_innermost(scene->process, record->thread));
+    g_hash_table_remove(scene->by_initializer, function);
 }
 
 /* ---- Accesses ---- */
@@ -198,17 +198,18 @@ static void judge(struct scene *scene, const struct object *object)
 
 void startup_unloaded(struct scene *scene, const struct mapping *mapping)
 {
-    const GPtrArray *addresses = lists_get(scene->definitions, mapping);
-    for (unsigned i = 0; i < addresses->len; i++) {
-        struct object *object = g_tree_lookup(scene->objects, addresses->pdata[i]);
+    const GPtrArray *definitions = lists_get(scene->by_module, mapping);
+    for (unsigned i = 0; i < definitions->len; i++) {
+        const struct subject *definition = definitions->pdata[i];
+        struct object *object = subject_tree_find(scene->objects, definition->range.start);
         if (object && object->subject.mapping == mapping) {
             judge(scene, object);
-            g_tree_remove(scene->objects, addresses->pdata[i]);
-        } else if (object && object->twin.mapping == mapping) {
-            object->twin = (struct subject){0};
+            g_tree_remove(scene->objects, GSIZE_TO_POINTER(object->subject.range.start));
+        } else if (object) {
+            object->twins--;
         }
     }
-    g_hash_table_remove(scene->definitions, mapping);
+    g_hash_table_remove(scene->by_module, mapping);
 }
 
 void startup_settle(struct scene *scene)

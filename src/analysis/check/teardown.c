@@ -201,12 +201,10 @@ void teardown_settle(struct scene *scene)
 
 static void access_after_unload(struct scene *scene, struct sighting access)
 {
-    const GPtrArray *mappings = scene->process->mappings;
-    const struct mapping *gone = NULL;
     if (scene_mapping_at(scene, access.record->a))
         return;
-    for (unsigned i = mappings->len; !gone && i-- > 0;)
-        gone = mapping_contains(mappings->pdata[i], access.record->a) ? mappings->pdata[i] : NULL;
+    const struct mapping *gone = process_last_mapping_at(scene->process, access.record->a,
+                                                         scene_place(scene, access.record));
     struct subject subject =
         gone ? subject_at(scene, access.record->a, gone->loaded_at) : (struct subject){0};
     struct finding *finding = subject.variable
@@ -232,7 +230,8 @@ bool teardown_access(struct scene *scene, const struct record *record)
         return true;
     }
     struct doomed *doomed = subject_tree_find(scene->doomed, record->a);
-    if (!doomed || !doomed->destructor || doomed->subject.mapping->unloaded_at != NEVER)
+    if (!doomed || !doomed->destructor ||
+        !process_has_mapping(scene->process, doomed->subject.mapping, scene_place(scene, record)))
         return false;
     if (!doomed->late.record && !access_is_incidental(scene, record)) {
         doomed->late = access;

@@ -11,6 +11,7 @@ static void process_free(void *pointer)
     struct process *process = pointer;
     spans_clear(process);
     g_ptr_array_unref(process->mappings);
+    g_hash_table_unref(process->closed);
     g_ptr_array_unref(process->registrations);
     g_ptr_array_unref(process->loads);
     g_free(process->command);
@@ -66,6 +67,7 @@ static struct process *add_process(struct history *history, const struct record 
         .start = record,
         .last = record,
         .mappings = g_ptr_array_new_with_free_func(g_free),
+        .closed = g_hash_table_new(NULL, NULL),
         .registrations = g_ptr_array_new_with_free_func(g_free),
         .loads = g_ptr_array_new(),
     };
@@ -140,6 +142,7 @@ static void read_module(struct history *history, struct process *process,
     g_autofree char *path = g_strndup(record_data(record), record->size);
     struct mapping *mapping = g_new(struct mapping, 1);
     *mapping = (struct mapping){
+        .loader = process,
         .model = models_find(history->models, path),
         .bias = record->a,
         .end = record->b,
@@ -157,13 +160,12 @@ static void read_module(struct history *history, struct process *process,
 static void read_unload(struct history *history, struct process *process,
                         const struct record *record)
 {
-    for (struct mapping *mapping = newest_mapping(process, NEVER); mapping;
-         mapping = mapping->older) {
-        if (mapping->bias == record->a && mapping->unloaded_at == NEVER) {
-            mapping->unloaded_at = history_place(history, record);
-            return;
-        }
-    }
+    uint64_t place = history_place(history, record);
+    struct mapping *mapping = process_mapping_at(process, record->a, place);
+    if (mapping && mapping->loader == process)
+        mapping->unloaded_at = place;
+    else if (mapping)
+        g_hash_table_insert(process->closed, mapping, GSIZE_TO_POINTER(place));
 }
 
 static void read_registration(struct history *history, struct process *process,
@@ -249,7 +251,7 @@ struct record *history_read(struct history *history, bool impatient)
 {
     while (history_is_stalled(history)) {
         struct record *record = (struct record *)((char *)history->recording + history->cursor);
-        /* Acquire: pairs with the releases in record_reserve and record_commit. */
+        /* Acquire: pairs with the releases in record_open and record_commit. */
         uint8_t kind = __atomic_load_n(&record->kind, __ATOMIC_ACQUIRE);
         if (kind <= RECORD_PENDING && !impatient)
             return NULL;
@@ -307,18 +309,49 @@ const char *process_executable(const struct process *process)
 {
     while (process->parent)
         process = process->parent;
-    const struct mapping *first = process->mappings->len ? process->mappings->pdata[0] : NULL;
-    return first ? first->model->path : "";
+    /* An auditor of the program's own is loaded before it. */
+    for (unsigned i = 0; i < process->mappings->len; i++) {
+        const struct mapping *mapping = process->mappings->pdata[i];
+        if (mapping->flags & MODULE_EXECUTABLE)
+            return mapping->model->path;
+    }
+    return "";
+}
+
+bool process_has_mapping(const struct process *process, const struct mapping *mapping,
+                         uint64_t place)
+{
+    for (; process && process != mapping->loader; process = process->parent) {
+        uint64_t closed_at = GPOINTER_TO_SIZE(g_hash_table_lookup(process->closed, mapping));
+        if (closed_at && closed_at <= place)
+            return false;
+        place = MIN(place, process->forked_at);
+    }
+    return process && mapping->loaded_at <= place && place < mapping->unloaded_at;
+}
+
+struct mapping *process_last_mapping_at(const struct process *process, uint64_t address,
+                                        uint64_t place)
+{
+    for (; process; place = MIN(place, process->forked_at), process = process->parent) {
+        for (unsigned i = process->mappings->len; i-- > 0;) {
+            struct mapping *mapping = process->mappings->pdata[i];
+            if (mapping_contains(mapping, address) && mapping->loaded_at <= place)
+                return mapping;
+        }
+    }
+    return NULL;
 }
 
 struct mapping *process_mapping_at(const struct process *process, uint64_t address, uint64_t place)
 {
-    for (; process; place = MIN(place, process->forked_at), process = process->parent) {
-        for (struct mapping *mapping = newest_mapping(process, place); mapping;
-             mapping = mapping->older) {
-            if (mapping_contains(mapping, address) && mapping_was_loaded(mapping, place))
+    uint64_t until = place;
+    for (const struct process *loader = process; loader; loader = loader->parent) {
+        for (struct mapping *mapping = newest_mapping(loader, until); mapping;
+             mapping = mapping->older)
+            if (mapping_contains(mapping, address) && process_has_mapping(process, mapping, place))
                 return mapping;
-        }
+        until = MIN(until, loader->forked_at);
     }
     return NULL;
 }
@@ -326,10 +359,13 @@ struct mapping *process_mapping_at(const struct process *process, uint64_t addre
 GPtrArray *process_mappings(const struct process *process, uint64_t place)
 {
     GPtrArray *mappings = g_ptr_array_new();
-    for (; process; place = MIN(place, process->forked_at), process = process->parent)
-        for (struct mapping *mapping = newest_mapping(process, place); mapping;
+    uint64_t until = place;
+    for (const struct process *loader = process; loader; loader = loader->parent) {
+        for (struct mapping *mapping = newest_mapping(loader, until); mapping;
              mapping = mapping->older)
-            if (mapping_was_loaded(mapping, place))
+            if (process_has_mapping(process, mapping, place))
                 g_ptr_array_add(mappings, mapping);
+        until = MIN(until, loader->forked_at);
+    }
     return mappings;
 }

@@ -8,11 +8,12 @@
 
 #define NEVER UINT64_MAX
 
-/* A module in one process. */
+/* A module in one process, and in the children that it forks. */
 struct mapping {
+    const struct process *loader;
     struct model *model;
     uint64_t bias, end;
-    uint64_t loaded_at, unloaded_at; /* places */
+    uint64_t loaded_at, unloaded_at; /* places, in the loader; see process_has_mapping */
     unsigned flags;                  /* enum module_flag */
     bool by_dlopen;
     struct mapping *older; /* the newest that was still loaded when this one was */
@@ -21,11 +22,6 @@ struct mapping {
 static inline bool mapping_contains(const struct mapping *mapping, uint64_t address)
 {
     return address >= mapping->bias && address < mapping->end;
-}
-
-static inline bool mapping_was_loaded(const struct mapping *mapping, uint64_t place)
-{
-    return mapping->loaded_at <= place && place < mapping->unloaded_at;
 }
 
 /* What an Onset variable says of itself, even in a stripped program. */
@@ -86,6 +82,7 @@ struct process {
     uint64_t gone_ticks;       /* when it was found to have ended without a word, or 0 */
 
     GPtrArray *mappings; /* of struct mapping, in order of loading; without the parent's */
+    GHashTable *closed;  /* from each inherited mapping that it has unloaded, to the place */
     GPtrArray *spans;    /* by their beginning; a wait is listed when it ends, or at the close */
     GPtrArray *registrations;   /* in order */
     GPtrArray *loads;           /* of struct record: each LOADING */
@@ -144,6 +141,13 @@ static inline bool process_is_alive(const struct process *process)
 
 /* Its path, or "" if that went unrecorded. */
 const char *process_executable(const struct process *process);
+
+bool process_has_mapping(const struct process *process, const struct mapping *mapping,
+                         uint64_t place);
+
+/* The latest to have been loaded around `address` up to `place`, even if it is gone; or NULL. */
+struct mapping *process_last_mapping_at(const struct process *process, uint64_t address,
+                                        uint64_t place);
 
 /* What was mapped around `address` at `place`, or NULL. */
 struct mapping *process_mapping_at(const struct process *process, uint64_t address, uint64_t place);

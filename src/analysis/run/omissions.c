@@ -52,7 +52,7 @@ GPtrArray *omissions_of(const struct history *history)
         note(&notes,
              "the recording filled its %" PRIu64 " MB, and the last %" PRIu64
              " records were dropped; programs that started after that were not followed",
-             recording->capacity >> 20, recording->dropped);
+             MIN(recording->used, recording->capacity) >> 20, recording->dropped);
     if (history_dropped_first_uses(history) > 0)
         note(&notes, "%" PRIu64 " first uses were dropped: only the first %d are recorded",
              history_dropped_first_uses(history), MAX_FIRST_USES);

@@ -52,10 +52,11 @@ bool paths_can_avoid(struct binary *binary, const struct variable *variable, boo
 }
 
 /* A profiler's counter is a symbol, and no variable. */
-static bool writes_program_memory(const struct binary *binary, const struct operand *operand)
+static bool writes_program_memory(const struct binary *binary, const struct operand *operand,
+                                  bool has_frame)
 {
     if (operand->kind != OPERAND_MEMORY || !operand->written || operand->base == RSP ||
-        operand->base == RBP)
+        (has_frame && operand->base == RBP))
         return false;
     const struct symbol *symbol =
         operand->relative ? symbol_at(binary->symbols.objects, operand->value) : NULL;
@@ -65,36 +66,52 @@ static bool writes_program_memory(const struct binary *binary, const struct oper
            !(section && strcmp(section->name, "__llvm_prf_cnts") == 0);
 }
 
-static bool is_instrumentation(struct binary *binary, const struct instruction *call)
+static bool does_nothing(struct binary *binary, uint64_t entry, unsigned *calls_left);
+
+/* Of a hook for instrumentation, or of a base's or a member's empty destructor. */
+static bool is_idle_call(struct binary *binary, const struct instruction *call,
+                         unsigned *calls_left)
 {
     static const char *const hooks[] = {
         "mcount",           "__fentry__", "__cyg_profile_func_enter", "__cyg_profile_func_exit",
         "__stack_chk_fail", NULL};
     const struct callee *callee = graph_callee(&binary->code, call);
-    const char *name = callee ? callee->name : NULL;
-    g_autofree char *stem = name ? g_strndup(name, strcspn(name, "@")) : NULL;
-    return stem && g_strv_contains(hooks, stem);
+    if (!callee || *calls_left == 0)
+        return false;
+    --*calls_left;
+    g_autofree char *stem =
+        callee->name ? g_strndup(callee->name, strcspn(callee->name, "@")) : NULL;
+    return (stem && g_strv_contains(hooks, stem)) ||
+           (!callee->imported && call->operation == OP_CALL &&
+            does_nothing(binary, callee->address, calls_left));
 }
 
-bool paths_do_nothing(struct binary *binary, uint64_t entry)
+static bool does_nothing(struct binary *binary, uint64_t entry, unsigned *calls_left)
 {
     enum { LONGEST = 160 };
     struct range function = code_function_at(&binary->code, entry);
+    bool has_frame = x86_keeps_frame(binary->image, entry);
     uint64_t furthest = entry; /* that a branch leads to */
     struct instruction step;
     for (uint64_t at = entry; at < entry + LONGEST && x86_decode(binary->image, at, &step);
          at += step.length) {
-        bool is_hook = (step.operation == OP_CALL || step.operation == OP_JUMP) &&
-                       is_instrumentation(binary, &step);
+        bool is_idle = (step.operation == OP_CALL || step.operation == OP_JUMP) &&
+                       is_idle_call(binary, &step, calls_left);
         bool is_branch = step.operation >= OP_BRANCH && step.operation < OP_JUMP;
         if (is_branch && step.target.value > at)
             furthest = MAX(furthest, step.target.value);
-        else if (writes_program_memory(binary, &step.target) ||
-                 (step.operation >= OP_CALL && step.operation != OP_RETURN && !is_hook))
+        else if (writes_program_memory(binary, &step.target, has_frame) ||
+                 (step.operation >= OP_CALL && step.operation != OP_RETURN && !is_idle))
             return false;
         bool ends = step.operation >= OP_JUMP || at + step.length == function.start + function.size;
         if (ends && furthest <= at)
             return true;
     }
     return false;
+}
+
+bool paths_do_nothing(struct binary *binary, uint64_t entry)
+{
+    unsigned calls_left = 32;
+    return does_nothing(binary, entry, &calls_left);
 }

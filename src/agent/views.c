@@ -1,0 +1,62 @@
+#include "views.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+/* Each starts at the recording's beginning. Relaxed: an address is all that an entry publishes. */
+static char *views[8];
+
+static uint64_t size_of(size_t view)
+{
+    return UINT64_C(32) << 20 << view;
+}
+
+void *views_open(const char *path)
+{
+    long file = SYSTEM_CALL(open, path, O_RDWR | O_CLOEXEC);
+    if (file < 0)
+        return NULL;
+    long memory = SYSTEM_CALL(mmap, 0, size_of(0), PROT_READ | PROT_WRITE, MAP_SHARED, file);
+    SYSTEM_CALL(close, file);
+    if (is_error(memory))
+        return NULL;
+    SYSTEM_CALL(madvise, memory, size_of(0), MADV_DONTDUMP);
+    return views[0] = (char *)memory;
+}
+
+static char *add_view(size_t view)
+{
+    /* With an old size of 0, this maps the same file again, and needs no descriptor. */
+    long memory = SYSTEM_CALL(mremap, views[0], 0, size_of(view), MREMAP_MAYMOVE);
+    char *rival = NULL;
+    if (is_error(memory))
+        return NULL;
+    if (__atomic_compare_exchange_n(&views[view], &rival, (char *)memory, false, __ATOMIC_RELAXED,
+                                    __ATOMIC_RELAXED))
+        return (char *)memory;
+    SYSTEM_CALL(munmap, memory, size_of(view));
+    return rival;
+}
+
+void *views_at(uint64_t place, uint64_t size)
+{
+    for (size_t view = 0; view < COUNT_OF(views); view++) {
+        if (place + size <= size_of(view)) {
+            char *start = __atomic_load_n(&views[view], __ATOMIC_RELAXED);
+            start = start ? start : add_view(view);
+            return start ? start + place : NULL;
+        }
+    }
+    return NULL;
+}
+
+uint64_t views_place_of(const void *pointer)
+{
+    for (size_t view = 0; view < COUNT_OF(views); view++) {
+        const char *start = __atomic_load_n(&views[view], __ATOMIC_RELAXED);
+        uint64_t place = (uintptr_t)pointer - (uintptr_t)start;
+        if (start && place < size_of(view))
+            return place;
+    }
+    return 0;
+}

@@ -1,0 +1,3 @@
+#include <vector>
+
+inline std::vector<int> ids{0};

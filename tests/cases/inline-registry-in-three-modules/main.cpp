@@ -1,0 +1,6 @@
+#include "ids.h"
+
+int main()
+{
+    return ids.size() != 3;
+}

@@ -1,0 +1,3 @@
+#include <vector>
+
+static std::vector<int> first(3), x(1), y(1);
