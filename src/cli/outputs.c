@@ -41,10 +41,12 @@ static bool check_writable(const char *path, const char *real, GError **error)
 bool outputs_spare(const char *const *paths, size_t count, const char *input, const char *role,
                    GError **error)
 {
-    g_autofree char *real_input = input ? resolve(input) : NULL;
     for (size_t i = 0; input && i < count; i++) {
-        g_autofree char *real = paths[i] && !is_stdout(paths[i]) ? resolve(paths[i]) : NULL;
-        if (g_strcmp0(real, real_input) == 0 && g_file_test(real, G_FILE_TEST_IS_REGULAR))
+        if (!paths[i] || is_stdout(paths[i]) || !g_file_test(paths[i], G_FILE_TEST_IS_REGULAR))
+            continue;
+        g_autofree char *real = resolve(paths[i]);
+        g_autofree char *real_input = resolve(input);
+        if (strcmp(real, real_input) == 0)
             return fail(error, "a report would overwrite %s, which is %s", paths[i], role);
     }
     return true;

@@ -61,11 +61,9 @@ static bool is_call_ending_at(const struct binary *binary, uint64_t start, uint6
  * A call without its prefix is a call too, so guessing comes second. */
 static uint64_t start_of_call(struct model *model, uint64_t inside)
 {
-    const GArray *sites = model_fact(model, list_sites);
-    size_t count = count_up_to(sites->data, sites->len, sizeof(struct site), inside);
-    uint64_t site = count > 0 ? g_array_index(sites, struct site, count - 1).address : 0;
-    if (is_call_ending_at(model->binary, site, inside + 1))
-        return site;
+    const struct site *site = last_up_to(model_fact(model, list_sites), sizeof *site, inside);
+    if (site && is_call_ending_at(model->binary, site->address, inside + 1))
+        return site->address;
     static const uint8_t usual_lengths[] = {5, 6, 2, 3, 7};
     for (size_t i = 0; i < G_N_ELEMENTS(usual_lengths); i++)
         if (is_call_ending_at(model->binary, inside + 1 - usual_lengths[i], inside + 1))

@@ -79,10 +79,7 @@ bool live_memory_covers(live_memory *memory, struct range range)
     while (memory->list && memory->read_to < range.start + range.size &&
            getline(&line, &room, memory->list) > 0)
         add_area(memory, line);
-    size_t count =
-        count_up_to(memory->ranges->data, memory->ranges->len, sizeof range, range.start);
-    const struct range *around =
-        count ? &g_array_index(memory->ranges, struct range, count - 1) : NULL;
+    const struct range *around = last_up_to(memory->ranges, sizeof *around, range.start);
     return around && range.start + range.size <= around->start + around->size;
 }
 

@@ -1,6 +1,7 @@
 #include "analysis/check/modules.h"
 
 #include "base/text.h"
+#include "binary/model/routines.h"
 
 #include <string.h>
 
@@ -77,10 +78,7 @@ static void add_dependencies(const struct mapping *user, GHashTable *by_name, GH
     for (unsigned i = 0; binary && i < binary->image->dynamic->len; i++) {
         GElf_Dyn entry = g_array_index(binary->image->dynamic, GElf_Dyn, i);
         const char *name =
-            entry.d_tag == DT_NEEDED
-                ? image_string(binary->image,
-                               image_dynamic(binary->image, DT_STRTAB) + entry.d_un.d_val)
-                : NULL;
+            entry.d_tag == DT_NEEDED ? image_dynamic_name(binary->image, entry.d_un.d_val) : NULL;
         struct mapping *needed = name ? g_hash_table_lookup(by_name, base_name(name)) : NULL;
         if (needed && g_hash_table_add(found, needed))
             add_dependencies(needed, by_name, found);
@@ -110,7 +108,6 @@ bool routine_is_merged(const struct routine *routine)
 
 int routine_priority(const struct routine *routine)
 {
-    enum { DEFAULT_PRIORITY = 65535 };
     return routine && routine->priority != NO_PRIORITY ? routine->priority : DEFAULT_PRIORITY;
 }
 

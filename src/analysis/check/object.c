@@ -4,8 +4,6 @@
 #include "binary/dwarf/statements.h"
 #include "binary/model/paths.h"
 
-#include <string.h>
-
 /* Without debug information, an inlined setter's stores look like initialization. That is the
  * likelier reading if they store a constant, or go to something that has a value in the file. */
 static bool may_be_merely_assigned(const struct binary *binary, const struct variable *variable,
@@ -13,9 +11,7 @@ static bool may_be_merely_assigned(const struct binary *binary, const struct var
 {
     if (binary->debug || variable->guard || variable->claim == CLAIM_PROVEN)
         return false;
-    const uint8_t *bytes = image_bytes(binary->image, range.start, range.size);
-    return variable->claim <= CLAIM_CONSTANT ||
-           (bytes && (bytes[0] || memcmp(bytes, bytes + 1, range.size - 1) != 0));
+    return variable->claim <= CLAIM_CONSTANT || !image_is_zero(binary->image, range);
 }
 
 static void *list_constructed(struct model *model)

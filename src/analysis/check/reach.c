@@ -37,8 +37,7 @@ static void add_operand(GArray *mentions, const struct binary *binary,
         return;
     const struct slot *slot = relocations_slot(relocations, operand->value);
     struct mention mention = {.address = slot ? slot->value : operand->value,
-                              .import = slot ? symbol_table_import(&relocations->table, slot->value)
-                                             : NULL};
+                              .import = slot ? relocations_import(relocations, slot->value) : NULL};
     g_array_append_val(mentions, mention);
 }
 

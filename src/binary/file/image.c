@@ -194,10 +194,15 @@ uint64_t image_dynamic(const struct image *image, int64_t tag)
     return 0;
 }
 
+const char *image_dynamic_name(const struct image *image, uint64_t offset)
+{
+    return image_string(image, image_dynamic(image, DT_STRTAB) + offset);
+}
+
 const char *image_dynamic_string(const struct image *image, int64_t tag)
 {
     uint64_t offset = image_dynamic(image, tag);
-    return offset ? image_string(image, image_dynamic(image, DT_STRTAB) + offset) : NULL;
+    return offset ? image_dynamic_name(image, offset) : NULL;
 }
 
 void image_release(const struct image *image, const void *bytes, size_t size)

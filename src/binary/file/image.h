@@ -88,6 +88,8 @@ static inline uint64_t image_all_ones(const struct image *image)
 
 /* The value of a dynamic tag; 0 if it is absent. */
 uint64_t image_dynamic(const struct image *image, int64_t tag);
+/* The string that such a value points to, or NULL. */
+const char *image_dynamic_name(const struct image *image, uint64_t offset);
 const char *image_dynamic_string(const struct image *image, int64_t tag);
 
 /* Gives back the memory behind a range that was read once. It stays readable. */

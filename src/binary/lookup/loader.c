@@ -129,7 +129,7 @@ static void load_needs(struct loader *loader, struct module *module, GPtrArray *
         GElf_Dyn entry = g_array_index(image->dynamic, GElf_Dyn, i);
         if (entry.d_tag != DT_NEEDED)
             continue;
-        const char *name = image_string(image, image_dynamic(image, DT_STRTAB) + entry.d_un.d_val);
+        const char *name = image_dynamic_name(image, entry.d_un.d_val);
         struct module *needed = name ? search(loader, name, module) : NULL;
         if (needed)
             g_ptr_array_add(module->needs, needed);
