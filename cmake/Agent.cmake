@@ -5,10 +5,10 @@ if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
 endif()
 enable_language(ASM)
 
-file(GLOB_RECURSE agent_sources CONFIGURE_DEPENDS src/agent/*.c src/agent/*.S)
+file(GLOB_RECURSE agent_sources CONFIGURE_DEPENDS tool/agent/*.c tool/agent/*.S)
 add_library(onset-agent MODULE ${agent_sources})
 set_target_properties(onset-agent PROPERTIES PREFIX "")
-target_include_directories(onset-agent PRIVATE src/agent)
+target_include_directories(onset-agent PRIVATE tool/agent)
 target_compile_definitions(onset-agent PRIVATE _GNU_SOURCE)
 onset_strict_warnings(onset-agent)
 # It links nothing, has no thread pointer to rely on, and leaves the program's vector registers be.
@@ -27,71 +27,71 @@ add_dependencies(onset-cli onset-agent)
 target_compile_definitions(onset-core PUBLIC ONSET_AGENT_FROM_BIN="${agent_from_bin}"
                                       PRIVATE ONSET_VERSION_TEXT="${PROJECT_VERSION}")
 target_sources(onset-core PRIVATE
-  src/analysis/check/bodies.c
-  src/analysis/check/checker.c
-  src/analysis/check/coverage.c
-  src/analysis/check/findings.c
-  src/analysis/check/handlers.c
-  src/analysis/check/hangs.c
-  src/analysis/check/live.c
-  src/analysis/check/modules.c
-  src/analysis/check/object.c
-  src/analysis/check/order.c
-  src/analysis/check/order_words.c
-  src/analysis/check/plan.c
-  src/analysis/check/races.c
-  src/analysis/check/reach.c
-  src/analysis/check/recursion.c
-  src/analysis/check/sleepers.c
-  src/analysis/check/sources.c
-  src/analysis/check/stacks.c
-  src/analysis/check/standstill.c
-  src/analysis/check/startup.c
-  src/analysis/check/subjects.c
-  src/analysis/check/teardown.c
-  src/analysis/check/thread_locals.c
-  src/analysis/check/words.c
-  src/analysis/run/history.c
-  src/analysis/run/models.c
-  src/analysis/run/omissions.c
-  src/analysis/run/spans.c
-  src/analysis/trace/events.c
-  src/analysis/trace/medians.c
-  src/analysis/trace/naming.c
-  src/analysis/trace/timeline.c
-  src/binary/dwarf/inlining.c
-  src/binary/model/bare_guards.c
-  src/binary/model/paths.c
-  src/launch/checked_run.c
-  src/launch/follow.c
-  src/launch/inject.c
-  src/launch/launch.c
-  src/launch/program.c
-  src/launch/run.c
-  src/launch/signals.c
-  src/launch/start.c
-  src/launch/stepping.c
-  src/launch/watchpoints.c
-  src/report/check/html.c
-  src/report/check/json.c
-  src/report/check/sarif.c
-  src/report/check/text.c
-  src/report/html.c
-  src/report/trace/chrome.c
-  src/report/trace/html.c
-  src/report/trace/json.c
-  src/report/trace/list.c
-  src/report/trace/summary.c
-  src/report/trace/text.c
-  src/report/trace/words.c)
+  tool/faults/bodies.c
+  tool/faults/checker.c
+  tool/faults/coverage.c
+  tool/faults/findings.c
+  tool/faults/handlers.c
+  tool/faults/hangs.c
+  tool/faults/live.c
+  tool/faults/modules.c
+  tool/faults/object.c
+  tool/faults/order.c
+  tool/faults/order_words.c
+  tool/faults/plan.c
+  tool/faults/races.c
+  tool/faults/reach.c
+  tool/faults/recursion.c
+  tool/faults/sleepers.c
+  tool/faults/sources.c
+  tool/faults/stacks.c
+  tool/faults/standstill.c
+  tool/faults/startup.c
+  tool/faults/subjects.c
+  tool/faults/teardown.c
+  tool/faults/thread_locals.c
+  tool/faults/words.c
+  tool/run/recording/history.c
+  tool/run/recording/models.c
+  tool/run/recording/omissions.c
+  tool/run/recording/spans.c
+  tool/timeline/events.c
+  tool/timeline/medians.c
+  tool/timeline/naming.c
+  tool/timeline/timeline.c
+  tool/binary/dwarf/inlining.c
+  tool/binary/model/bare_guards.c
+  tool/binary/model/paths.c
+  tool/faults/checked_run.c
+  tool/run/launch/follow.c
+  tool/run/launch/inject.c
+  tool/run/launch/launch.c
+  tool/run/launch/program.c
+  tool/run/launch/run.c
+  tool/run/launch/signals.c
+  tool/run/launch/start.c
+  tool/faults/stepping.c
+  tool/faults/watchpoints.c
+  tool/report/check/html.c
+  tool/report/check/json.c
+  tool/report/check/sarif.c
+  tool/report/check/text.c
+  tool/report/html.c
+  tool/report/trace/chrome.c
+  tool/report/trace/html.c
+  tool/report/trace/json.c
+  tool/report/trace/list.c
+  tool/report/trace/summary.c
+  tool/report/trace/text.c
+  tool/report/trace/words.c)
 target_sources(onset-cli PRIVATE
-  src/cli/check.c
-  src/cli/trace.c
-  src/cli/watching.c)
+  tool/cli/check.c
+  tool/cli/trace.c
+  tool/cli/watching.c)
 
 # The assembler embeds the parts of the HTML reports, unseen by the compiler's list of dependencies.
-file(GLOB html_parts CONFIGURE_DEPENDS src/report/page/* src/report/*/page/*)
-file(GLOB html_sources CONFIGURE_DEPENDS src/report/html.c src/report/*/html.c)
+file(GLOB html_parts CONFIGURE_DEPENDS tool/report/page/* tool/report/*/page/*)
+file(GLOB html_sources CONFIGURE_DEPENDS tool/report/html.c tool/report/*/html.c)
 set_source_files_properties(${html_sources} PROPERTIES
   OBJECT_DEPENDS "${html_parts}"
-  COMPILE_DEFINITIONS ONSET_HTML_DIR="${PROJECT_SOURCE_DIR}/src/report")
+  COMPILE_DEFINITIONS ONSET_HTML_DIR="${PROJECT_SOURCE_DIR}/tool/report")

@@ -37,61 +37,61 @@ endif()
 
 # Everything but the command line, so that tests and fuzzers can link it.
 add_library(onset-core STATIC
-  src/analysis/baseline.c
-  src/analysis/scan/gate.c
-  src/analysis/scan/gate_compare.c
-  src/analysis/scan/scan.c
-  src/base/progress.c
-  src/base/text.c
-  src/binary/code/code.c
-  src/binary/code/flow.c
-  src/binary/code/graph.c
-  src/binary/code/references.c
-  src/binary/code/x86.c
-  src/binary/dwarf/debug_info.c
-  src/binary/dwarf/definitions.c
-  src/binary/dwarf/statements.c
-  src/binary/entries.c
-  src/binary/file/archive.c
-  src/binary/file/elf_image.c
-  src/binary/file/elf_relocations.c
-  src/binary/file/elf_symbols.c
-  src/binary/file/image.c
-  src/binary/file/pe.c
-  src/binary/file/pe_dwarf.c
-  src/binary/file/pe_symbols.c
-  src/binary/file/relocations.c
-  src/binary/file/symbols.c
-  src/binary/lookup/debug_file.c
-  src/binary/lookup/library_cache.c
-  src/binary/lookup/loader.c
-  src/binary/lookup/pe_loader.c
-  src/binary/model/activity.c
-  src/binary/model/binary.c
-  src/binary/model/elf_routines.c
-  src/binary/model/first_use.c
-  src/binary/model/judge.c
-  src/binary/model/locations.c
-  src/binary/model/macros.c
-  src/binary/model/msvc_statics.c
-  src/binary/model/ownership.c
-  src/binary/model/pe_routines.c
-  src/binary/model/probe.c
-  src/binary/model/routines.c
-  src/binary/model/side_effects.c
-  src/binary/model/source.c
-  src/binary/model/startup.c
-  src/binary/model/variables.c
-  src/binary/msvc_names.c
-  src/binary/names.c
-  src/report/json.c
-  src/report/output.c
-  src/report/scan/gate_text.c
-  src/report/scan/json.c
-  src/report/scan/lists.c
-  src/report/scan/text.c
-  src/report/scan/words.c)
-target_include_directories(onset-core PUBLIC src)
+  tool/gate/baseline.c
+  tool/gate/gate.c
+  tool/gate/gate_compare.c
+  tool/gate/scan.c
+  tool/base/progress.c
+  tool/base/text.c
+  tool/binary/code/code.c
+  tool/binary/code/flow.c
+  tool/binary/code/graph.c
+  tool/binary/code/references.c
+  tool/binary/code/x86.c
+  tool/binary/dwarf/debug_info.c
+  tool/binary/dwarf/definitions.c
+  tool/binary/dwarf/statements.c
+  tool/binary/entries.c
+  tool/binary/file/archive.c
+  tool/binary/file/elf_image.c
+  tool/binary/file/elf_relocations.c
+  tool/binary/file/elf_symbols.c
+  tool/binary/file/image.c
+  tool/binary/file/pe.c
+  tool/binary/file/pe_dwarf.c
+  tool/binary/file/pe_symbols.c
+  tool/binary/file/relocations.c
+  tool/binary/file/symbols.c
+  tool/binary/lookup/debug_file.c
+  tool/binary/lookup/library_cache.c
+  tool/binary/lookup/loader.c
+  tool/binary/lookup/pe_loader.c
+  tool/binary/model/activity.c
+  tool/binary/model/binary.c
+  tool/binary/model/elf_routines.c
+  tool/binary/model/first_use.c
+  tool/binary/model/judge.c
+  tool/binary/model/locations.c
+  tool/binary/model/macros.c
+  tool/binary/model/msvc_statics.c
+  tool/binary/model/ownership.c
+  tool/binary/model/pe_routines.c
+  tool/binary/model/probe.c
+  tool/binary/model/routines.c
+  tool/binary/model/side_effects.c
+  tool/binary/model/source.c
+  tool/binary/model/startup.c
+  tool/binary/model/variables.c
+  tool/binary/msvc_names.c
+  tool/binary/names.c
+  tool/report/json.c
+  tool/report/output.c
+  tool/report/scan/gate_text.c
+  tool/report/scan/json.c
+  tool/report/scan/lists.c
+  tool/report/scan/text.c
+  tool/report/scan/words.c)
+target_include_directories(onset-core PUBLIC tool)
 target_include_directories(onset-core SYSTEM PRIVATE ${ONSET_IBERTY_INCLUDE} ${ONSET_ZYDIS_INCLUDE})
 target_compile_definitions(onset-core PUBLIC _GNU_SOURCE)
 target_link_libraries(onset-core
@@ -99,7 +99,7 @@ target_link_libraries(onset-core
   PRIVATE ${ONSET_IBERTY_LIBRARY} ${ONSET_ZYDIS_LIBRARY})
 onset_strict_warnings(onset-core)
 
-add_executable(onset-cli src/cli/main.c src/cli/outputs.c src/cli/scan.c)
+add_executable(onset-cli tool/cli/main.c tool/cli/outputs.c tool/cli/scan.c)
 add_executable(Onset::cli ALIAS onset-cli)
 set_target_properties(onset-cli PROPERTIES OUTPUT_NAME onset EXPORT_NAME cli)
 target_compile_definitions(onset-cli PRIVATE ONSET_VERSION_TEXT="${PROJECT_VERSION}")

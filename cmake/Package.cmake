@@ -1,7 +1,7 @@
 # Headers, documents, and the files through which CMake and pkg-config find an install.
 include(CMakePackageConfigHelpers)
 
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/onset TYPE INCLUDE)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/runtime/include/onset TYPE INCLUDE)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/onset)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Onset)

@@ -14,22 +14,21 @@ if(NOT ONSET_PORT MATCHES "^(linux|posix|windows|freestanding)$")
   message(FATAL_ERROR "ONSET_PORT is ${ONSET_PORT}, and not linux, posix, windows or freestanding")
 endif()
 
-set(src ${PROJECT_SOURCE_DIR}/src)
-set(runtime ${src}/runtime)
+set(runtime ${PROJECT_SOURCE_DIR}/runtime)
 set(port ${runtime}/port)
 
 set(ONSET_STATE_MACHINE_SOURCES
-  ${runtime}/claims.c ${runtime}/guard.c ${runtime}/ring.c ${runtime}/report.c ${runtime}/text.c)
+  ${runtime}/core/claims.c ${runtime}/core/guard.c ${runtime}/core/ring.c ${runtime}/core/report.c ${runtime}/core/text.c)
 set(ONSET_HOSTED_SOURCES
   ${ONSET_STATE_MACHINE_SOURCES} ${port}/hosted/names.c ${port}/hosted/slots.c)
-set(ONSET_C_SOURCES ${runtime}/once.c ${runtime}/variable.c)
+set(ONSET_C_SOURCES ${runtime}/core/once.c ${runtime}/core/variable.c)
 
 # onset_runtime_settings(TARGET): how every file of the runtime is compiled.
 function(onset_runtime_settings target)
   onset_strict_warnings(${target})
   target_compile_options(${target} PRIVATE ${ONSET_PORT_OPTIONS})
   target_include_directories(${target} PRIVATE
-    ${PROJECT_SOURCE_DIR}/include ${runtime} ${ONSET_PORT_FOLDERS})
+    ${runtime}/include ${runtime} ${runtime}/core ${ONSET_PORT_FOLDERS})
 endfunction()
 
 # onset_add_objects(TARGET SOURCE...)
@@ -46,7 +45,7 @@ function(onset_add_library target name)
   onset_runtime_settings(${target})
   target_link_libraries(${target} PUBLIC ${ONSET_PORT_LIBRARIES})
   target_include_directories(${target} INTERFACE
-    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/runtime/include>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   install(TARGETS ${target} EXPORT OnsetTargets)
 endfunction()

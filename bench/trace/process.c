@@ -1,7 +1,7 @@
 /* bench-trace-process ROUNDS PROGRAM...: times the program alone, from its exec until it is reaped.
  * Prints nanoseconds, a round a line: plain, traced, and traced without counting page faults. */
-#include "launch/launch.h"
-#include "launch/signals.h"
+#include "run/launch/launch.h"
+#include "run/launch/signals.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -46,7 +46,7 @@ function(expand_hidden variable)
 endfunction()
 
 file(READ ${ROOT}/LICENSE LICENSE)
-expand(INTERFACE ${ROOT}/include/onset/onset.h)
+expand(INTERFACE ${ROOT}/runtime/include/onset/onset.h)
 expand_hidden(RUNTIME ${SOURCES})
 expand_hidden(GUARDS ${GUARD_SOURCES})
 configure_file(${TEMPLATE} ${OUTPUT} @ONLY)

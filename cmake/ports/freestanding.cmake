@@ -21,9 +21,9 @@ list(APPEND ONSET_PORT_OPTIONS ${settings})
 onset_add_objects(onset-core-objects ${port}/freestanding/core.c)
 set(core $<TARGET_OBJECTS:onset-core-objects>)
 onset_add_library(onset onset STATIC ${core} ${ONSET_C_SOURCES} ${port}/freestanding/variables.c)
-onset_add_guards(${src}/abi/itanium.c)
+onset_add_guards(${runtime}/abi/itanium.c)
 onset_add_library(onset-startup startup STATIC ${core}
-  ${src}/startup/freestanding/arrays.c ${src}/startup/freestanding/exit.c)
+  ${runtime}/startup/freestanding/arrays.c ${runtime}/startup/freestanding/exit.c)
 foreach(target onset onset-cxx onset-startup)
   target_compile_options(${target} INTERFACE ${settings})
 endforeach()
@@ -36,5 +36,5 @@ check_c_source_compiles([[
   int main(void) { return 0; }
 ]] ONSET_IS_CORTEX_M)
 if(ONSET_IS_CORTEX_M)
-  onset_add_library(onset-cortex-m cortex_m STATIC ${src}/boards/cortex_m.c)
+  onset_add_library(onset-cortex-m cortex_m STATIC ${runtime}/boards/cortex_m.c)
 endif()

@@ -35,8 +35,8 @@ target_compile_options(onset-c-objects PRIVATE $<$<BOOL:${ONSET_HAVE_UNWINDER}>:
 set(core $<TARGET_OBJECTS:onset-core-objects>)
 onset_add_library(onset onset STATIC ${core} $<TARGET_OBJECTS:onset-c-objects>)
 onset_add_library(onset-shared onset_shared SHARED ${core} $<TARGET_OBJECTS:onset-c-objects>)
-onset_add_guards(${src}/abi/itanium.c)
-onset_add_library(onset-cxx-shared cxx_shared SHARED ${core} ${src}/abi/itanium.c)
+onset_add_guards(${runtime}/abi/itanium.c)
+onset_add_library(onset-cxx-shared cxx_shared SHARED ${core} ${runtime}/abi/itanium.c)
 target_compile_definitions(onset-cxx-object PRIVATE ONSET_ARCHIVE)
 
 # onset_export_flag(VARIABLE SYMBOL...): the flag with which a program offers them to plugins.

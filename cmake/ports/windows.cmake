@@ -2,13 +2,13 @@
 
 set(ONSET_PORT_FOLDERS ${port}/windows ${port}/hosted)
 set(ONSET_PORT_LIBRARIES synchronization kernel32)
-set(guards ${src}/abi/itanium.c)
+set(guards ${runtime}/abi/itanium.c)
 set(ONSET_PORT_OPTIONS -DONSET_PORT_HAS_EPOCHS=1)
 if(MSVC)
   message(FATAL_ERROR "Build Onset for the MSVC target with the clang driver, not cl or clang-cl. "
                       "Programs that those compile can link the result.")
 elseif(NOT MINGW)
-  set(guards ${src}/abi/msvc.c)
+  set(guards ${runtime}/abi/msvc.c)
   set(ONSET_CXX_OBJECT onset-cxx.obj)
   # The objects name no C runtime and need no header of one, so they link with any or with none.
   set(CMAKE_MSVC_RUNTIME_LIBRARY "")
@@ -22,7 +22,7 @@ onset_add_objects(onset-core-objects ${ONSET_HOSTED_SOURCES} ${port}/windows/fat
   ${port}/windows/threads.c)
 onset_add_library(onset onset STATIC $<TARGET_OBJECTS:onset-core-objects> ${ONSET_C_SOURCES}
   ${port}/windows/errors.c ${port}/windows/teardown.c)
-set_source_files_properties(${runtime}/once.c PROPERTIES COMPILE_OPTIONS -fexceptions)
+set_source_files_properties(${runtime}/core/once.c PROPERTIES COMPILE_OPTIONS -fexceptions)
 onset_add_guards(${guards})
 set(ONSET_PC_LIBS -lsynchronization)
 set(ONSET_PC_CXX_LIBS -lsynchronization)
@@ -37,6 +37,6 @@ if(MINGW)
   string(APPEND ONSET_PC_CXX_LIBS " -Wl,-u,${underscore}__cxa_demangle")
 else()
   set(startup command_line console dll fallbacks handlers module thread_locals tls_directory window)
-  list(TRANSFORM startup REPLACE .+ ${src}/startup/msvc/\\0.c)
+  list(TRANSFORM startup REPLACE .+ ${runtime}/startup/msvc/\\0.c)
   onset_add_library(onset-startup startup STATIC ${startup})
 endif()

@@ -46,7 +46,7 @@ class Words(unittest.TestCase):
                          {("deadlock", "fonts()::cache")})
 
     def test_onset_variables_have_their_own_names(self):
-        program = build("gcc -O2 -s", f"-I{HERE.parent.parent}/include", FIXTURES / "onset_variables.c",
+        program = build("gcc -O2 -s", f"-I{HERE.parent.parent}/runtime/include", FIXTURES / "onset_variables.c",
                         Path(ONSET).parent.parent / "lib/libonset.a")
         self.assertEqual(check(program).found, {("recursive-init", "table")})
 

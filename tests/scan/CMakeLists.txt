@@ -16,7 +16,7 @@ set(environment
   ONSET=$<TARGET_FILE:onset-cli>
   ONSET_FUZZ_READER=$<TARGET_FILE:fuzz-reader>
   ONSET_FUZZ_BASELINE=$<TARGET_FILE:fuzz-baseline>
-  ONSET_INCLUDE=${PROJECT_SOURCE_DIR}/include
+  ONSET_INCLUDE=${PROJECT_SOURCE_DIR}/runtime/include
   PYTHONDONTWRITEBYTECODE=1)
 
 foreach(name IN ITEMS bad_input files gate generated initializers macros pe system text variables)

@@ -1,5 +1,5 @@
 /* Any bytes as a baseline. One that parses must mean the same once it is written again. */
-#include "analysis/baseline.h"
+#include "gate/baseline.h"
 
 #include <stdint.h>
 #include <stdlib.h>

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from support import Case, constructed, onset, scan, variables
 
-INCLUDE = os.environ.get("ONSET_INCLUDE", Path(__file__).resolve().parents[2] / "include")
+INCLUDE = os.environ.get("ONSET_INCLUDE", Path(__file__).resolve().parents[2] / "runtime/include")
 SOURCE = """\
 #include <onset/onset.h>
 int make(long *); void drop(long *); long size_of(int);

@@ -39,9 +39,9 @@ def msvc_runtime(cpu):
     folder = Path(tempfile.mkdtemp(prefix="onset-scan-"))
     atexit.register(shutil.rmtree, folder)
     (folder / "stubs.cpp").write_text(STUBS)
-    run(*msvc_compiler(cpu), "-O2", "-w", "-c", "-ffreestanding", f"-I{ROOT}/include",
-        f"-I{ROOT}/src/runtime/port/windows", "stubs.cpp", "-xc",
-        *(ROOT / "src/startup/msvc").glob("*.c"), cwd=folder)
+    run(*msvc_compiler(cpu), "-O2", "-w", "-c", "-ffreestanding", f"-I{ROOT}/runtime/include",
+        f"-I{ROOT}/runtime/port/windows", "stubs.cpp", "-xc",
+        *(ROOT / "runtime/startup/msvc").glob("*.c"), cwd=folder)
     objects = sorted(folder.glob("*.o"))
     imports = {
         name[len("__imp_"):].lstrip("_")

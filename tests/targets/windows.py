@@ -15,7 +15,7 @@ WINE, SERVER = (shutil.which(name, path=f"/usr/lib/wine:{os.environ['PATH']}") o
                 for name in ("wine64", "wineserver"))
 TOOLS = needs(WINE, SERVER, "x86_64-w64-mingw32-g++-posix", "clang-19", "lld-link-19",
               "llvm-dlltool-19")
-INCLUDES = [f"-I{SUITE}", f"-I{SUITE}/windows", f"-I{SOURCE}/src/runtime/port/windows"]
+INCLUDES = [f"-I{SUITE}", f"-I{SUITE}/windows", f"-I{SOURCE}/runtime/port/windows"]
 
 
 @functools.cache

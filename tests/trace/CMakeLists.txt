@@ -1,4 +1,4 @@
-add_executable(decode-test decode_test.c ${PROJECT_SOURCE_DIR}/src/agent/x86_64/decode.c)
+add_executable(decode-test decode_test.c ${PROJECT_SOURCE_DIR}/tool/agent/x86_64/decode.c)
 target_include_directories(decode-test SYSTEM PRIVATE ${ONSET_ZYDIS_INCLUDE})
 # cmocka comes first, because both have a print_error.
 target_link_libraries(decode-test PRIVATE PkgConfig::CMOCKA onset-core ${ONSET_ZYDIS_LIBRARY})
@@ -11,7 +11,7 @@ set(environment
   ONSET=$<TARGET_FILE:onset-cli>
   ONSET_BUILD=${PROJECT_BINARY_DIR}
   ONSET_CMAKE=${CMAKE_COMMAND}
-  ONSET_INCLUDE=${PROJECT_SOURCE_DIR}/include
+  ONSET_INCLUDE=${PROJECT_SOURCE_DIR}/runtime/include
   ONSET_LIBRARY=$<TARGET_FILE:Onset::onset>
   PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/scan
   PYTHONDONTWRITEBYTECODE=1)

@@ -2,23 +2,23 @@
 function(add_explorer target runtime)
   list(TRANSFORM ONSET_STATE_MACHINE_SOURCES REPLACE ".*/" "${runtime}/" OUTPUT_VARIABLE sources)
   add_executable(${target} atomics.c explore_test.c fake_port.c program.c search.c ${sources})
-  target_include_directories(${target} PRIVATE . ${runtime} ${PROJECT_SOURCE_DIR}/include
-                             ${PROJECT_SOURCE_DIR}/src/runtime/port/hosted)
+  target_include_directories(${target} PRIVATE . ${runtime} ${PROJECT_SOURCE_DIR}/runtime/include
+                             ${PROJECT_SOURCE_DIR}/runtime ${PROJECT_SOURCE_DIR}/runtime/port/hosted)
   target_compile_definitions(${target} PRIVATE ONSET_PORT_HAS_EPOCHS=1)
   target_compile_options(${target} PRIVATE -O2 -include ${CMAKE_CURRENT_SOURCE_DIR}/interpose.h)
   target_link_options(${target} PRIVATE LINKER:-z,now)
   target_link_libraries(${target} PRIVATE PkgConfig::CMOCKA)
 endfunction()
 
-add_explorer(explore ${PROJECT_SOURCE_DIR}/src/runtime)
+add_explorer(explore ${PROJECT_SOURCE_DIR}/runtime/core)
 add_test(NAME runtime.explore COMMAND explore)
 
 # add_mutant(NAME VIOLATION FILE OLD NEW [PREFIX]): with OLD replaced, the exploration must find
 # VIOLATION, in an example whose name begins with PREFIX.
 function(add_mutant name violation mutated old new)
-  set(original ${PROJECT_SOURCE_DIR}/src/runtime)
+  set(original ${PROJECT_SOURCE_DIR}/runtime/core)
   set(copy ${CMAKE_CURRENT_BINARY_DIR}/${name})
-  file(GLOB files RELATIVE ${original} ${original}/*.[ch] ${original}/port/*.h)
+  file(GLOB files RELATIVE ${original} ${original}/*.[ch])
   list(REMOVE_ITEM files ${mutated})
   foreach(file ${files})
     configure_file(${original}/${file} ${copy}/${file} COPYONLY)

@@ -1,0 +1,35 @@
+/* What the commands that run a program have in common. */
+#ifndef ONSET_CLI_WATCHING_H
+#define ONSET_CLI_WATCHING_H
+
+#include "run/launch/launch.h"
+
+/* The program's own failure goes before this one. */
+enum { EXIT_VERDICT = 1 };
+
+struct usage {
+    const char *name; /* such as "onset trace" */
+    const char *summary, *examples;
+    const GOptionEntry *entries;
+};
+
+/* Reads options up to `--` or the first word that is none. Returns the program's arguments, which
+ * lie within `argv`, or NULL. */
+char **watching_parse(const struct usage *usage, int argc, char **argv, GError **error);
+
+/* As outputs_check, and that none would replace the program. */
+bool watching_check_outputs(const char *const *paths, size_t count, const char *program,
+                            GError **error);
+
+/* Models that look for debug files in the user's `directories`, if any, and then in the system's.
+ * They last as long as the command. */
+struct models *watching_models(char *const *directories);
+
+/* Writes and frees `text`, or says why it could not. */
+bool watching_write(const char *path, GString *text);
+
+/* Ends the command: with 125 unless its reports were `written`, else as the program ended if that
+ * was badly, else with 1 unless it `passed`. */
+_Noreturn void watching_exit(int wait_status, bool written, bool passed);
+
+#endif

@@ -1,0 +1,155 @@
+#include "faults/checker.h"
+
+#include "faults/rules.h"
+#include "faults/stacks.h"
+#include "run/recording/omissions.h"
+
+static GHashTable *lists_new(void)
+{
+    return g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+}
+
+void lists_add(GHashTable *lists, const void *key, void *item)
+{
+    GPtrArray *list = g_hash_table_lookup(lists, key);
+    if (!list)
+        g_hash_table_insert(lists, (void *)key, list = g_ptr_array_new());
+    g_ptr_array_add(list, item);
+}
+
+const GPtrArray *lists_get(GHashTable *lists, const void *key)
+{
+    static const GPtrArray empty;
+    const GPtrArray *list = g_hash_table_lookup(lists, key);
+    return list ? list : &empty;
+}
+
+static void scene_free(void *pointer)
+{
+    struct scene *scene = pointer;
+    g_tree_unref(scene->objects);
+    g_tree_unref(scene->doomed);
+    g_hash_table_unref(scene->by_initializer);
+    g_hash_table_unref(scene->by_module);
+    g_ptr_array_unref(scene->definitions);
+    g_hash_table_unref(scene->handlers);
+    g_hash_table_unref(scene->registered);
+    g_hash_table_unref(scene->bare_guards);
+    g_hash_table_unref(scene->wait_stacks);
+    g_free(scene->last_standstill);
+    g_free(scene);
+}
+
+struct scene *checker_scene(struct checker *checker, struct process *process)
+{
+    struct scene *scene = g_hash_table_lookup(checker->scenes, process);
+    if (scene)
+        return scene;
+    scene = g_new(struct scene, 1);
+    *scene = (struct scene){
+        .checker = checker,
+        .process = process,
+        .objects = subject_tree_new(g_free),
+        .doomed = subject_tree_new(g_free),
+        .definitions = g_ptr_array_new_with_free_func(g_free),
+        .by_initializer = lists_new(),
+        .by_module = lists_new(),
+        .handlers = lists_new(),
+        .registered = g_hash_table_new(NULL, NULL),
+        .bare_guards = g_hash_table_new(NULL, NULL),
+        .wait_stacks = g_hash_table_new(NULL, NULL),
+    };
+    if (process->parent) {
+        const struct scene *parent = checker_scene(checker, process->parent);
+        scene->agent = parent->agent;
+        scene->sanitized = parent->sanitized;
+    }
+    g_hash_table_insert(checker->scenes, process, scene);
+    return scene;
+}
+
+struct checker *checker_new(struct history *history, struct findings *findings,
+                            const char *agent_path)
+{
+    struct checker *checker = g_new(struct checker, 1);
+    *checker = (struct checker){.history = history,
+                                .findings = findings,
+                                .agent_path = findings_text(findings, "%s", agent_path),
+                                .scenes = g_hash_table_new_full(NULL, NULL, NULL, scene_free),
+                                .dependencies = g_hash_table_new(NULL, NULL),
+                                .batches = g_hash_table_new(NULL, NULL)};
+    return checker;
+}
+
+void checker_free(struct checker *checker)
+{
+    unwinder_free(checker->unwinder);
+    g_hash_table_unref(checker->scenes);
+    g_hash_table_unref(checker->batches);
+    g_hash_table_unref(checker->dependencies);
+    g_free(checker);
+}
+
+GArray *checker_read(struct checker *checker, const struct record *record)
+{
+    struct process *process = history_process_of(checker->history, record);
+    if (!process)
+        return NULL;
+    struct scene *scene = checker_scene(checker, process);
+    switch (record->kind) {
+    case RECORD_AGENT:
+        scene->agent = (struct range){record->a, record->b - record->a};
+        break;
+    case RECORD_PLAN:
+        return record->detail == PLAN_START ? startup_plan(scene, record)
+                                            : teardown_plan(scene, record);
+    case RECORD_BEGIN:
+        startup_routine_begins(scene, record);
+        break;
+    case RECORD_FINISH:
+        teardown_routine_ends(scene, process->last_finished);
+        break;
+    case RECORD_REGISTER:
+        teardown_registered(scene, record);
+        break;
+    case RECORD_ACCESS:
+        if (!teardown_access(scene, record))
+            startup_access(scene, record);
+        break;
+    case RECORD_UNLOAD:
+        startup_unloaded(scene,
+                         process_mapping_at(process, record->a, scene_place(scene, record) - 1));
+        break;
+    case RECORD_STACK:
+        g_hash_table_insert(scene->wait_stacks, GUINT_TO_POINTER(record->thread), (void *)record);
+        break;
+    case RECORD_ACQUIRE:
+        recursion_guard_wanted(scene, record);
+        break;
+    case RECORD_BARE_GUARD:
+        races_flag_set(scene, record);
+        break;
+    case RECORD_BLIND:
+        coverage_add_blindness(scene, record);
+        break;
+    default:
+        break;
+    }
+    return NULL;
+}
+
+void checker_close(struct checker *checker)
+{
+    const GPtrArray *processes = checker->history->processes;
+    for (unsigned i = 0; i < processes->len; i++) {
+        struct scene *scene = checker_scene(checker, processes->pdata[i]);
+        startup_settle(scene);
+        teardown_settle(scene);
+        coverage_add_modules(scene);
+        checker->findings->processes += !scene->process->replaced;
+    }
+    g_autoptr(GPtrArray) omissions = omissions_of(checker->history);
+    for (unsigned i = 0; i < omissions->len; i++)
+        findings_add_gap(checker->findings, "%s", (const char *)omissions->pdata[i]);
+    findings_settle(checker->findings);
+}

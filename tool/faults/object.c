@@ -1,0 +1,56 @@
+#include "faults/object.h"
+
+#include "binary/dwarf/statements.h"
+#include "binary/model/paths.h"
+#include "faults/modules.h"
+
+/* Without debug information, an inlined setter's stores look like initialization. That is the
+ * likelier reading if they store a constant, or go to something that has a value in the file. */
+static bool may_be_merely_assigned(const struct binary *binary, const struct variable *variable,
+                                   struct range range)
+{
+    if (binary->debug || variable->guard || variable->claim == CLAIM_PROVEN)
+        return false;
+    return variable->claim <= CLAIM_CONSTANT || !image_is_zero(binary->image, range);
+}
+
+static void *list_constructed(struct model *model)
+{
+    const GArray *extents = model->binary->extents;
+    GArray *constructed = g_array_new(false, false, sizeof(struct extent));
+    for (unsigned i = 0; i < extents->len; i++) {
+        const struct extent *extent = &g_array_index(extents, struct extent, i);
+        const struct variable *variable = extent->variable;
+        if (!extent->guard && extent->range.size > 0 && variable->init == INIT_STARTUP &&
+            variable->initializer && !variable->macro && !variable->thread_local &&
+            !variable_is_system(variable) &&
+            !may_be_merely_assigned(model->binary, variable, extent->range))
+            g_array_append_val(constructed, *extent);
+    }
+    return constructed;
+}
+
+const GArray *objects_of(const struct mapping *mapping)
+{
+    return mapping_binary(mapping) ? model_fact(mapping->model, list_constructed) : NULL;
+}
+
+bool object_is_surely_initialized(const struct object *object)
+{
+    struct binary *binary = object->subject.mapping->model->binary;
+    const struct variable *variable = object->subject.variable;
+    if (object->is_stream || variable->guard || variable->claim == CLAIM_PROVEN)
+        return true;
+    if (binary->debug) {
+        struct statement statement = statement_at(binary->debug, &binary->code, variable->site);
+        if (statement_judge(binary->debug, &statement, variable->range.start, false) ==
+            VERDICT_CONFIRMED)
+            return true;
+    }
+    /* A routine that plainly assigns to other variables has setters inlined in it. These store to a
+     * scalar as a definition does, but to a table only here and there. */
+    bool has_setters = !binary->debug && variable->initializer->assigns->len > 0;
+    if (has_setters && variable->range.size <= sizeof(uint64_t))
+        return false;
+    return !paths_can_avoid(binary, variable, has_setters);
+}

@@ -1,0 +1,70 @@
+/*
+ * A use depends on the order if it comes from another file's initializer, nothing makes that one
+ * run later, and it reaches the variable by name. A pointer that the variable's own constructor has
+ * handed out, as in a self-registering list, would not exist in the other order.
+ */
+#include "faults/modules.h"
+#include "faults/reach.h"
+#include "faults/rules.h"
+#include "faults/sources.h"
+#include "faults/words.h"
+
+void order_note_dependency(struct scene *scene, const struct object *object, struct span *user,
+                           bool faulty)
+{
+    struct findings *findings = scene->checker->findings;
+    if (!user)
+        return;
+    struct dependency dependency = {user_source(scene, object, user), owner_source(object),
+                                    subject_name(scene, &object->subject), faulty};
+    if (findings_is_new(findings, "use %s %s %s %d", dependency.user, dependency.owner,
+                        dependency.variable, faulty))
+        g_array_append_val(findings->dependencies, dependency);
+}
+
+/* An initializer may call dlopen, and it is then the caller that chose the moment. */
+static struct span *user_of(const struct scene *scene, const struct object *object,
+                            struct span *during)
+{
+    struct span *user = span_enclosing_initializer(during);
+    while (user && scene_batch_of(scene, span_mapping(scene, user)) !=
+                       scene_batch_of(scene, object->subject.mapping))
+        user = span_enclosing_initializer(user->outer);
+    return user;
+}
+
+static bool is_ordered(struct scene *scene, const struct object *object, struct span *user,
+                       const struct record *access)
+{
+    struct mapping *mapping = span_mapping(scene, user);
+    /* Every file that sees the definition of a guarded variable initializes it. */
+    if (object->subject.variable->guard || object->twins > 0 || mapping_is_system(mapping))
+        return true;
+    if (mapping != object->subject.mapping)
+        return mapping_depends_on(scene, mapping, object->subject.mapping);
+    return routine_priority(span_routine(scene, user)) !=
+               routine_priority(object->subject.variable->initializer) ||
+           is_same_file(scene, object, user, access);
+}
+
+void order_judge(struct scene *scene, struct object *object, struct sighting access)
+{
+    struct span *user = user_of(scene, object, access.during);
+    if (!user || !object->written)
+        return;
+    bool is_lucky = !object->lucky && !is_ordered(scene, object, user, access.record) &&
+                    is_reached_by_name(scene, object, user, access.record) &&
+                    object_is_surely_initialized(object);
+    if (is_lucky)
+        object->lucky = access.record;
+    if (is_lucky || user != object->builder)
+        order_note_dependency(scene, object, user, is_lucky);
+    struct finding *finding = is_lucky
+                                  ? finding_new(scene, FINDING_ORDER_DEPENDENT, &object->subject,
+                                                "is initialized before this use only by luck")
+                                  : NULL;
+    if (!finding)
+        return;
+    finding_add_access(scene, finding, access);
+    finding_explain_order(scene, finding, object, user);
+}

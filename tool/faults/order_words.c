@@ -1,0 +1,88 @@
+/* Why an initializer ran before or after another, and how to make that not matter. */
+#include "faults/modules.h"
+#include "faults/sources.h"
+#include "faults/words.h"
+
+#include <string.h>
+
+static const char *explain(struct scene *scene, const struct object *object, struct span *user,
+                           bool too_soon)
+{
+    const struct mapping *home = object->subject.mapping;
+    const char *owner = owner_source(object);
+    if (!user)
+        return TEXT(
+            scene,
+            "The thread was started by an earlier initializer, and did not wait for those of %s.",
+            owner);
+    const struct mapping *mapping = span_mapping(scene, user);
+    const char *module = mapping_name(mapping);
+    if (mapping != home && home->flags & MODULE_EXECUTABLE)
+        return TEXT(
+            scene,
+            "A library's initializers always run before the executable's, so %s comes before %s.",
+            module, mapping_name(home));
+    if (mapping != home)
+        return TEXT(scene,
+                    "%s does not list %s as a dependency, so the loader may initialize either "
+                    "first. Today it chose %s.",
+                    module, mapping_name(home), too_soon ? module : mapping_name(home));
+
+    int own_priority = routine_priority(object->subject.variable->initializer);
+    int user_priority = routine_priority(span_routine(scene, user));
+    const char *source = user_source(scene, object, user);
+    if (user_priority != own_priority)
+        return TEXT(scene, "Priority %d runs before %d, whatever the link order.", user_priority,
+                    own_priority);
+    if (object->subject.variable->guard)
+        return "A template's static member or an inline variable is initialized by whichever file "
+               "that defines it comes first, and none had.";
+    if (strcmp(source, owner) == 0)
+        return TEXT(scene,
+                    "The variables of %s are initialized in the order of their definitions, and "
+                    "this one comes later.",
+                    owner);
+    return too_soon ? TEXT(scene,
+                           "Nothing orders the initializers of different files, and %s is linked "
+                           "ahead of %s.",
+                           source, owner)
+                    : TEXT(scene,
+                           "Nothing orders the initializers of different files. It works because "
+                           "%s is linked ahead of %s.",
+                           owner, source);
+}
+
+static const char *fix(struct scene *scene, const struct object *object, struct span *user)
+{
+    const char *name = subject_name(scene, &object->subject);
+    const char *last = strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
+    const struct mapping *home = object->subject.mapping;
+    const struct mapping *mapping = user ? span_mapping(scene, user) : NULL;
+    const char *first_use =
+        TEXT(scene, "it at first use: `auto &%s() { static T value = ...; return value; }`", last);
+    if (!user)
+        return TEXT(scene, "Start the thread from main, or initialize %s.", first_use);
+    if (mapping && mapping != home && !(home->flags & MODULE_EXECUTABLE))
+        return TEXT(scene,
+                    "Link %s against %s (with -Wl,--no-as-needed if it names none of its symbols), "
+                    "or initialize %s.",
+                    mapping_name(mapping), mapping_name(home), first_use);
+    if (mapping == home && routine_priority(span_routine(scene, user)) !=
+                               routine_priority(object->subject.variable->initializer))
+        return TEXT(scene, "Give `%s` an init_priority below %d, or initialize %s.", name,
+                    routine_priority(span_routine(scene, user)), first_use);
+    if (mapping == home && !object->subject.variable->guard &&
+        strcmp(user_source(scene, object, user), owner_source(object)) == 0)
+        return TEXT(scene, "Move the definition of `%s` above its user, or initialize %s.", name,
+                    first_use);
+    return TEXT(scene,
+                "Make `%s` constinit if its value can be a constant. Otherwise initialize %s.",
+                name, first_use);
+}
+
+void finding_explain_order(struct scene *scene, struct finding *finding,
+                           const struct object *object, struct span *user)
+{
+    finding->cause = explain(scene, object, user, finding->kind == FINDING_USE_BEFORE_INIT);
+    finding->fix = fix(scene, object, user);
+}

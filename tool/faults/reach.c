@@ -1,0 +1,216 @@
+#include "faults/reach.h"
+
+#include "binary/code/x86.h"
+#include "faults/modules.h"
+#include "faults/stacks.h"
+
+#include <string.h>
+
+/* An accessor has returned by the time of the access, and a tail call leaves no frame. */
+enum { CALL_DEPTH = 2, MAX_MENTIONS = 100000 };
+
+struct search {
+    const struct object *object;
+    GHashTable *visited; /* functions, by their run-time address */
+    unsigned budget;
+};
+
+static bool is_the_symbol(const char *name, const struct variable *variable)
+{
+    size_t length = strcspn(variable->symbol, "@");
+    return strncmp(name, variable->symbol, length) == 0 && (!name[length] || name[length] == '@');
+}
+
+/* An address in an instruction. */
+struct mention {
+    uint64_t address;
+    const char *import; /* the symbol, if another module defines it */
+    bool is_call;
+};
+
+static void add_operand(GArray *mentions, const struct binary *binary,
+                        const struct operand *operand)
+{
+    const struct relocations *relocations = &binary->relocations;
+    if (!operand->relative &&
+        (binary->image->header.e_type != ET_EXEC || operand->kind < OPERAND_IMMEDIATE))
+        return;
+    const struct slot *slot = relocations_slot(relocations, operand->value);
+    struct mention mention = {.address = slot ? slot->value : operand->value,
+                              .import = slot ? relocations_import(relocations, slot->value) : NULL};
+    g_array_append_val(mentions, mention);
+}
+
+/* Of struct mention, for the instructions that start in `code`. */
+static GArray *mentions_in(const struct binary *binary, struct range code)
+{
+    GArray *mentions = g_array_new(false, false, sizeof(struct mention));
+    struct instruction instruction;
+    for (uint64_t at = code.start;
+         range_contains(code, at) && x86_decode(binary->image, at, &instruction);
+         at += instruction.length) {
+        if (instruction.operation < OP_CALL) {
+            add_operand(mentions, binary, &instruction.source);
+            add_operand(mentions, binary, &instruction.target);
+        } else if (is_direct(&instruction) && !range_contains(code, instruction.target.value)) {
+            struct mention call = {.address = instruction.target.value, .is_call = true};
+            g_array_append_val(mentions, call);
+        }
+    }
+    return mentions;
+}
+
+/* One initializer may be searched for each of thousands of variables. */
+static void *list_mentions(struct model *model, uint64_t function)
+{
+    return mentions_in(model->binary, code_function_at(&model->binary->code, function));
+}
+
+static bool is_of_subject(const struct search *search, const struct mapping *mapping,
+                          const struct mention *mention)
+{
+    const struct subject *subject = &search->object->subject;
+    return range_contains(subject->range, mapping->bias + mention->address) ||
+           (mapping == subject->mapping &&
+            range_contains(subject->variable->range, mention->address)) ||
+           (mention->import && is_the_symbol(mention->import, subject->variable));
+}
+
+static bool function_names(struct search *search, const struct mapping *mapping, uint64_t address,
+                           unsigned depth);
+
+static void *index_exported_functions(struct model *model)
+{
+    GArray *functions = model->binary->symbols.functions;
+    GHashTable *by_symbol = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < functions->len; i++) {
+        struct symbol *function = &g_array_index(functions, struct symbol, i);
+        if (!function->local)
+            g_hash_table_insert(by_symbol, (char *)function->name, function);
+    }
+    return by_symbol;
+}
+
+/* An imported accessor lives with its variable. */
+static bool callee_names(struct search *search, const struct mapping *mapping, uint64_t target,
+                         unsigned depth)
+{
+    const struct callee *callee = code_callee(&mapping->model->binary->code, target);
+    if (!callee->imported)
+        return function_names(search, mapping, callee->address, depth);
+    const struct mapping *home = search->object->subject.mapping;
+    const struct symbol *function =
+        callee->name && home != mapping
+            ? g_hash_table_lookup(model_fact(home->model, index_exported_functions), callee->name)
+            : NULL;
+    return function && function_names(search, home, function->range.start, depth);
+}
+
+/* The code's own operands come first, since they are the cheaper and the likelier. */
+static bool any_names(struct search *search, const struct mapping *mapping, const GArray *mentions,
+                      unsigned depth)
+{
+    const struct mention *all = (const struct mention *)mentions->data;
+    for (unsigned i = 0; i < mentions->len && search->budget > 0; i++, search->budget--)
+        if (!all[i].is_call && is_of_subject(search, mapping, &all[i]))
+            return true;
+    for (unsigned i = 0; depth > 0 && i < mentions->len && search->budget > 0; i++)
+        if (all[i].is_call && callee_names(search, mapping, all[i].address, depth - 1))
+            return true;
+    return false;
+}
+
+static bool function_names(struct search *search, const struct mapping *mapping, uint64_t address,
+                           unsigned depth)
+{
+    struct binary *binary = mapping->model->binary;
+    struct range function = code_function_at(&binary->code, address);
+    void *key = GSIZE_TO_POINTER(mapping->bias + function.start);
+    if (GPOINTER_TO_UINT(g_hash_table_lookup(search->visited, key)) > depth)
+        return false;
+    g_hash_table_insert(search->visited, key, GUINT_TO_POINTER(depth + 1));
+
+    return any_names(search, mapping, model_fact_at(mapping->model, function.start, list_mentions),
+                     depth);
+}
+
+/* A relocation's addend is a word of the file, just as a finished pointer is. */
+static void collect_pointed_to(const struct binary *binary, const struct section *section,
+                               GHashTable *variables)
+{
+    bool is_relocations = section->header.sh_type == SHT_RELA;
+    bool is_data = section->header.sh_type == SHT_PROGBITS &&
+                   !(section->header.sh_flags & SHF_EXECINSTR) &&
+                   (strstr(section->name, ".data") || strstr(section->name, ".rodata"));
+    size_t stride = is_relocations ? sizeof(Elf64_Rela) : sizeof(uint64_t);
+    for (size_t at = 0;
+         (is_relocations || is_data) && section->bytes && at + stride <= section->range.size;
+         at += stride) {
+        Elf64_Rela word = {.r_offset = section->range.start + at};
+        memcpy(is_relocations ? (void *)&word : (void *)&word.r_addend, section->bytes + at,
+               stride);
+        uint64_t value = (uint64_t)word.r_addend;
+        if (ELF64_R_TYPE(word.r_info) == R_X86_64_64)
+            value += symbol_table_address(&binary->relocations.table, ELF64_R_SYM(word.r_info));
+        const struct extent *target = binary_extent_at(binary, value);
+        const struct extent *holder = target ? binary_extent_at(binary, word.r_offset) : NULL;
+        if (holder && holder->variable != target->variable)
+            g_hash_table_add(variables, target->variable);
+    }
+}
+
+/* The set of variables that constant data points to. */
+static void *find_pointed_to(struct model *model)
+{
+    const GArray *sections = model->binary->image->mapped;
+    GHashTable *variables = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < sections->len; i++)
+        collect_pointed_to(model->binary, &g_array_index(sections, struct section, i), variables);
+    return variables;
+}
+
+bool is_reached_by_name(struct scene *scene, const struct object *object, const struct span *user,
+                        const struct record *access)
+{
+    g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);
+    struct search search = {object, visited, MAX_MENTIONS};
+    g_autoptr(GArray) addresses = stack_unwind(scene, snapshot_of(scene, access));
+    const struct mapping *mapping = scene_mapping_at(scene, access->b);
+    if (mapping_binary(mapping)) {
+        g_autoptr(GArray) own =
+            mentions_in(mapping->model->binary, (struct range){access->b - mapping->bias, 1});
+        if (any_names(&search, mapping, own, 0))
+            return true;
+    }
+    /* A merged initializer names every variable somewhere. */
+    if (user == object->builder)
+        g_hash_table_insert(visited, GSIZE_TO_POINTER(user->address),
+                            GUINT_TO_POINTER(CALL_DEPTH + 1));
+    g_array_append_val(addresses, user->address);
+    for (unsigned i = 0; i < addresses->len; i++) {
+        uint64_t address = g_array_index(addresses, uint64_t, i);
+        mapping = scene_mapping_at(scene, address);
+        if (mapping_binary(mapping) &&
+            function_names(&search, mapping, address - mapping->bias, CALL_DEPTH))
+            return true;
+    }
+    return g_hash_table_contains(model_fact(object->subject.mapping->model, find_pointed_to),
+                                 object->subject.variable);
+}
+
+bool access_is_incidental(struct scene *scene, const struct record *access)
+{
+    enum { SOURCE = 4, DESTINATION = 5, VECTOR = 16, PAGE_END = 4096 - 256 };
+    const struct mapping *mapping = access->detail == 0 ? scene_mapping_at(scene, access->b) : NULL;
+    if (!mapping || !mapping_is_system(mapping) || strstr(mapping->model->path, "++"))
+        return false;
+    /* A string's first load is at the pointer itself, unless that might cross into the next page.
+     */
+    const uint64_t *registers = snapshot_of(scene, access).registers;
+    bool at_pointer = registers[SOURCE] == access->a || registers[DESTINATION] == access->a;
+    bool may_be_rounded = access->a % VECTOR == 0 && access->a % 4096 >= PAGE_END;
+    if (at_pointer && !may_be_rounded)
+        return false;
+    const struct binary *library = model_binary(mapping->model);
+    return !library || x86_uses_vectors(library->image, access->b - mapping->bias);
+}

@@ -1,0 +1,74 @@
+/* The rules of `onset check`, a file for each. docs/check.md states them. */
+#ifndef ONSET_FAULTS_RULES_H
+#define ONSET_FAULTS_RULES_H
+
+#include "faults/object.h"
+
+/* ---- plan.c: which variables to watch while modules start ---- */
+
+GArray *startup_plan(struct scene *scene, const struct record *request);
+
+/* ---- startup.c: use-before-init and double-init ---- */
+
+/* Has the object there learn when the initializer of this definition begins. */
+void startup_expect(struct scene *scene, struct subject definition);
+void startup_report_double(struct scene *scene, const struct subject *subject, const char *verb,
+                           struct mapping *first, struct mapping *second);
+void startup_routine_begins(struct scene *scene, const struct record *record);
+void startup_access(struct scene *scene, const struct record *record);
+/* Judge the objects of one module, or all that are left. */
+void startup_unloaded(struct scene *scene, const struct mapping *mapping);
+void startup_settle(struct scene *scene);
+
+/* ---- order.c: order-dependent ---- */
+
+/* The object is built, and `access` comes from an initializer or a thread that is in one. */
+void order_judge(struct scene *scene, struct object *object, struct sighting access);
+void order_note_dependency(struct scene *scene, const struct object *object, struct span *user,
+                           bool faulty);
+
+/* ---- teardown.c: use-after-destroy, and double-init as registrations show it ---- */
+
+GArray *teardown_plan(struct scene *scene, const struct record *request);
+void teardown_registered(struct scene *scene, const struct record *record);
+void teardown_routine_ends(struct scene *scene, struct span *span);
+/* Returns whether the access was to something destroyed. */
+bool teardown_access(struct scene *scene, const struct record *record);
+/* Judge the destroyed variable at an address, or all of them. */
+void teardown_retire(struct scene *scene, uint64_t address);
+void teardown_settle(struct scene *scene);
+
+/* ---- thread_locals.c: use-after-destroy of those ---- */
+
+/* The run-time address of the flag that code tests before it uses the variable by name, or 0. */
+uint64_t thread_local_guard(const struct subject *subject);
+/* `access` is a record that the command has made for the thread. */
+void thread_local_used(struct scene *scene, const struct subject *subject,
+                       const struct record *access);
+
+/* ---- races.c: racy-init, and recursive-init without a guard ---- */
+
+void races_plan(struct scene *scene, struct mapping *mapping, GArray *plan);
+void races_flag_set(struct scene *scene, const struct record *record);
+void races_report(struct scene *scene, const struct subject *subject, const struct record *first,
+                  const struct record *second);
+
+/* ---- recursion.c: recursive-init ---- */
+
+void recursion_guard_wanted(struct scene *scene, const struct record *record);
+/* The thread of `wait` is the one that is initializing its variable. */
+void recursion_report(struct scene *scene, const struct span *wait);
+
+/* ---- hangs.c: deadlock and fork-hang ---- */
+
+/* Looks at a living process. Returns true if it is stuck for good, and has been reported. If it
+ * only seems so, *suspicion is set, once. */
+bool hangs_examine(struct scene *scene, const char **suspicion);
+
+/* ---- coverage.c ---- */
+
+/* Lists the scene's modules in the findings, with what kept each from being examined in full. */
+void coverage_add_modules(struct scene *scene);
+void coverage_add_blindness(struct scene *scene, const struct record *record);
+
+#endif

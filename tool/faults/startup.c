@@ -1,0 +1,219 @@
+/*
+ * A variable is used before its initialization if it is accessed before its initializer begins, or
+ * inside that initializer from the definition of an earlier variable.
+ *
+ * The verdict waits until the initializer has run. If that then writes nothing to the variable, as
+ * an empty constructor does, the early use saw what every later one sees, and is no fault.
+ */
+#include "binary/code/x86.h"
+#include "faults/bodies.h"
+#include "faults/modules.h"
+#include "faults/reach.h"
+#include "faults/rules.h"
+#include "faults/words.h"
+
+/* ---- Initializers, as they begin ---- */
+
+void startup_expect(struct scene *scene, struct subject definition)
+{
+    struct subject *kept = g_memdup2(&definition, sizeof definition);
+    g_ptr_array_add(scene->definitions, kept);
+    lists_add(scene->by_initializer, GSIZE_TO_POINTER(subject_initializer(kept)), kept);
+    lists_add(scene->by_module, kept->mapping, kept);
+}
+
+void startup_report_double(struct scene *scene, const struct subject *subject, const char *verb,
+                           struct mapping *first, struct mapping *second)
+{
+    struct finding *finding =
+        finding_new(scene, FINDING_DOUBLE_INIT, subject, TEXT(scene, "is %s twice", verb));
+    if (!finding)
+        return;
+    const char *names[] = {mapping_name(first), mapping_name(second)};
+    finding_add_note(finding,
+                     TEXT(scene, "first for %s, and then again for %s", names[0], names[1]),
+                     finding->definition, NULL);
+    finding->cause = TEXT(scene,
+                          "%s and %s each define it, and the loader binds both to one object. "
+                          "Each module still runs its own initializer and destructor.",
+                          names[0], names[1]);
+    finding->fix = TEXT(scene,
+                        "Link its file into one module only. Or, if each module is to have its "
+                        "own `%s`, make it static or build with -fvisibility=hidden.",
+                        finding->variable);
+}
+
+static void begin_building(struct scene *scene, const struct subject *definition,
+                           struct span *initializer)
+{
+    struct object *object = subject_tree_find(scene->objects, definition->range.start);
+    if (!object || definition->mapping->unloaded_at != NEVER)
+        return;
+    if (!object->builder) {
+        /* Of several modules' definitions, the one that runs first counts. */
+        object->builder = initializer;
+        object->subject.mapping = definition->mapping;
+        object->subject.variable = definition->variable;
+    } else if (!object->subject.variable->guard && definition->mapping != object->subject.mapping) {
+        startup_report_double(scene, &object->subject, "constructed", object->subject.mapping,
+                              definition->mapping);
+    }
+}
+
+void startup_routine_begins(struct scene *scene, const struct record *record)
+{
+    void *function = GSIZE_TO_POINTER(record->a);
+    const GPtrArray *definitions = lists_get(scene->by_initializer, function);
+    for (unsigned i = 0; record->detail == ROUTINE_INITIALIZER && i < definitions->len; i++)
+        begin_building(scene, definitions->pdata[i],
+                       spans_innermost(scene->process, record->thread));
+    g_hash_table_remove(scene->by_initializer, function);
+}
+
+/* ---- Accesses ---- */
+
+/* From each variable that the initializer constructs, to its turn, counted from 1. */
+static void *number_constructions(struct model *model, uint64_t initializer)
+{
+    const GPtrArray *order = model_routine_at(model, initializer)->constructs;
+    GHashTable *turns = g_hash_table_new(NULL, NULL);
+    for (unsigned i = order->len; i > 0; i--)
+        g_hash_table_insert(turns, order->pdata[i - 1], GUINT_TO_POINTER(i));
+    return turns;
+}
+
+static bool is_defined_before(struct model *model, const struct variable *one,
+                              const struct variable *other)
+{
+    GHashTable *turns = model_fact_at(model, other->initializer->address, number_constructions);
+    unsigned turn = GPOINTER_TO_UINT(g_hash_table_lookup(turns, one));
+    return turn > 0 && turn < GPOINTER_TO_UINT(g_hash_table_lookup(turns, other));
+}
+
+/* For the first access that the variable's own initializer makes. */
+static bool comes_too_soon(struct scene *scene, const struct object *object,
+                           const struct record *access)
+{
+    const struct variable *variable = object->subject.variable;
+    struct model *model = object->subject.mapping->model;
+    bool writes = access->detail & ACCESS_WRITE;
+    if (!model->binary->symbols.complete)
+        return false; /* its neighbours are unknown */
+    struct body_frame body = body_frame_at(scene, object->builder, access);
+    if (!body.address || body.address == variable->site)
+        return false;
+
+    bool is_certain;
+    const struct variable *owner = variable_at_statement(model, body.address, &is_certain);
+    /* A compiler moves its own stores and loads freely between two calls. */
+    if (body.innermost && !is_certain)
+        return !writes && body.address < variable->site &&
+               calls_between(model->binary, body.address, variable->site);
+    if (owner && owner != variable)
+        return is_defined_before(model, owner, variable);
+    /* As in `int limit = compute();`, where compute reads limit. */
+    struct instruction site;
+    return !writes && !body.innermost && body.address < variable->site &&
+           x86_decode(model->binary->image, variable->site, &site) && site.operation < OP_CALL;
+}
+
+static bool is_inside(const struct span *span, const struct span *outer)
+{
+    while (span && span != outer)
+        span = span->outer;
+    return span;
+}
+
+static void access_while_building(struct scene *scene, struct object *object,
+                                  struct sighting access)
+{
+    bool own_thread = is_inside(access.during, object->builder);
+    bool writes = access.record->detail & ACCESS_WRITE;
+    object->written |= own_thread && writes;
+    if (object->built && own_thread && object->is_merged)
+        order_judge(scene, object, access);
+    if (object->built || object->early.record)
+        return;
+    if (own_thread ? comes_too_soon(scene, object, access.record) : !writes)
+        object->early = access;
+    else
+        object->built = true;
+}
+
+void startup_access(struct scene *scene, const struct record *record)
+{
+    struct object *object = subject_tree_find(scene->objects, record->a);
+    struct sighting access = scene_sighting(scene, record);
+    if (!object || record->detail & ACCESS_FATAL || access_is_incidental(scene, record))
+        return;
+    if (object->is_stream) {
+        object->early = record->detail & ACCESS_WRITE ? object->early : access;
+    } else if (!object->builder) {
+        object->early = object->early.record ? object->early : access;
+    } else if (object->builder->outcome == OUTCOME_RUNNING) {
+        access_while_building(scene, object, access);
+    } else if (span_enclosing_initializer(access.during)) {
+        order_judge(scene, object, access);
+    }
+}
+
+/* ---- The verdict ---- */
+
+static void report(struct scene *scene, const struct object *object)
+{
+    bool writes = object->early.record->detail & ACCESS_WRITE;
+    struct finding *finding = finding_new(scene, FINDING_USE_BEFORE_INIT, &object->subject,
+                                          writes ? "is written before it is initialized"
+                                                 : "is read before it is initialized");
+    if (!finding)
+        return;
+    finding_add_access(scene, finding, object->early);
+    struct span *user = span_enclosing_initializer(object->early.during);
+    if (object->is_stream) {
+        finding->cause =
+            "The standard streams are built by the first file that includes <iostream>, "
+            "and no such file had been initialized yet.";
+        finding->fix = "Include <iostream> at the top of the file whose initializer runs here, or "
+                       "define a std::ios_base::Init ahead of the variable that prints.";
+        return;
+    }
+    finding_explain_order(scene, finding, object, user);
+    const struct variable *variable = object->subject.variable;
+    if (!object->subject.mapping->model->binary->debug && variable->claim < CLAIM_PROVEN &&
+        !variable->guard)
+        finding_add_note(
+            finding,
+            "if a constructor merely assigns it, this is no fault; with -g, check can tell",
+            NOWHERE, NULL);
+    order_note_dependency(scene, object, user, true);
+}
+
+static void judge(struct scene *scene, const struct object *object)
+{
+    bool finished = object->builder && object->builder->outcome == OUTCOME_DONE;
+    if (object->early.record && (object->written || !finished) &&
+        object_is_surely_initialized(object))
+        report(scene, object);
+}
+
+void startup_unloaded(struct scene *scene, const struct mapping *mapping)
+{
+    const GPtrArray *definitions = lists_get(scene->by_module, mapping);
+    for (unsigned i = 0; i < definitions->len; i++) {
+        const struct subject *definition = definitions->pdata[i];
+        struct object *object = subject_tree_find(scene->objects, definition->range.start);
+        if (object && object->subject.mapping == mapping) {
+            judge(scene, object);
+            g_tree_remove(scene->objects, GSIZE_TO_POINTER(object->subject.range.start));
+        } else if (object) {
+            object->twins--;
+        }
+    }
+    g_hash_table_remove(scene->by_module, mapping);
+}
+
+void startup_settle(struct scene *scene)
+{
+    for (GTreeNode *node = g_tree_node_first(scene->objects); node; node = g_tree_node_next(node))
+        judge(scene, g_tree_node_value(node));
+}

@@ -1,0 +1,241 @@
+/* A variable is destroyed once every destructor that was registered for it has returned, or its
+ * module has been unloaded. Any later access is a fault, unless it brings the variable back. */
+#include "faults/handlers.h"
+#include "faults/live.h"
+#include "faults/modules.h"
+#include "faults/reach.h"
+#include "faults/rules.h"
+#include "faults/words.h"
+
+struct doomed {
+    struct subject subject;
+    struct span *destructor; /* once it has returned */
+    struct sighting late;    /* the first access after that */
+};
+
+/* ---- Registrations ---- */
+
+static void registered_again(struct scene *scene, const struct registration *first,
+                             const struct registration *second)
+{
+    struct subject subject = handler_subject(scene, second);
+    struct mapping *one = scene_mapping_at(scene, record_registered(first->record)->module);
+    struct mapping *other = scene_mapping_at(scene, record_registered(second->record)->module);
+    if (!subject.mapping || !one || !other)
+        return;
+    if (one != other)
+        startup_report_double(scene, &subject, "destroyed", one, other);
+    else if (subject.variable && subject.variable->init == INIT_FIRST_USE_UNSAFE)
+        races_report(scene, &subject, first->record, second->record);
+}
+
+void teardown_registered(struct scene *scene, const struct record *record)
+{
+    const GPtrArray *registrations = scene->process->registrations;
+    struct registration *registration = registrations->pdata[registrations->len - 1];
+    if (record->detail != ROUTINE_EXIT_HANDLER)
+        return;
+    uint64_t module = record_registered(record)->module;
+    if (module)
+        lists_add(scene->handlers, scene_mapping_at(scene, module), registration);
+
+    /* A singleton may be rebuilt in place, and then registers its destruction anew. */
+    struct doomed *revived = scene->last_rebuilt;
+    if (revived && revived->late.during == registration->during &&
+        (!record->b || range_contains(revived->subject.range, record->b)))
+        *revived = (struct doomed){.subject = revived->subject};
+    scene->last_rebuilt = NULL;
+
+    const struct registration *earlier =
+        g_hash_table_lookup(scene->registered, GSIZE_TO_POINTER(record->b));
+    if (earlier)
+        registered_again(scene, earlier, registration);
+    else if (record->b)
+        g_hash_table_insert(scene->registered, GSIZE_TO_POINTER(record->b), registration);
+}
+
+/* ---- The plan ---- */
+
+struct teardown_planner {
+    struct scene *scene;
+    int thread;
+    const struct mapping *closing; /* NULL at exit */
+    live_memory *writable;
+    GArray *plan;
+    GHashTable *planned; /* addresses */
+};
+
+static void plan_registration(struct teardown_planner *planner,
+                              const struct registration *registration)
+{
+    struct scene *scene = planner->scene;
+    const struct record *record = registration->record;
+    uint64_t module = record_registered(record)->module;
+    struct mapping *owner =
+        process_mapping_at(registration->process, module, scene_place(scene, record));
+    if (record->detail != ROUTINE_EXIT_HANDLER || !owner ||
+        owner != scene_mapping_at(scene, module) || mapping_is_system(owner) ||
+        handler_is_empty(scene, record))
+        return;
+    struct subject subject = handler_subject(scene, registration);
+    /* A stub is given no address, so the loader may have bound its array elsewhere. */
+    if (subject.variable && !record->b)
+        subject.range.start =
+            bound_range(planner->thread, subject.mapping, subject.variable->range).start;
+    if (!subject.mapping || subject.range.size == 0 ||
+        (subject.variable && variable_is_system(subject.variable)) ||
+        !live_memory_covers(planner->writable, subject.range) ||
+        !g_hash_table_add(planner->planned, GSIZE_TO_POINTER(subject.range.start)))
+        return;
+
+    /* The first to be registered is the last to run. */
+    record_registered(record)->destroys = subject.range.start;
+    struct doomed *doomed = g_new(struct doomed, 1);
+    *doomed = (struct doomed){.subject = subject};
+    scene->last_rebuilt = NULL;
+    teardown_retire(scene, subject.range.start);
+    g_tree_insert(scene->doomed, GSIZE_TO_POINTER(subject.range.start), doomed);
+    struct planned planned = {subject.range.start, subject.range.size, 0, 0};
+    g_array_append_val(planner->plan, planned);
+}
+
+/* In the order of registration, which begins with what the process inherited. */
+static void plan_process(struct teardown_planner *planner, struct process *process, uint64_t until)
+{
+    if (process->parent)
+        plan_process(planner, process->parent, MIN(until, process->forked_at));
+    const GPtrArray *registrations =
+        planner->closing
+            ? lists_get(checker_scene(planner->scene->checker, process)->handlers, planner->closing)
+            : process->registrations;
+    for (unsigned i = 0; i < registrations->len; i++) {
+        const struct registration *registration = registrations->pdata[i];
+        if (scene_place(planner->scene, registration->record) <= until)
+            plan_registration(planner, registration);
+    }
+}
+
+GArray *teardown_plan(struct scene *scene, const struct record *request)
+{
+    if (scene->sanitized)
+        return NULL;
+    g_autoptr(live_memory) writable = live_memory_open((int)request->thread, "rw-p");
+    g_autoptr(GHashTable) planned = g_hash_table_new(NULL, NULL);
+    struct teardown_planner planner = {
+        scene,
+        (int)request->thread,
+        request->a == ALL_MODULES ? NULL : scene_mapping_at(scene, request->a),
+        writable,
+        g_array_new(false, false, sizeof(struct planned)),
+        planned};
+    if (planner.closing || request->a == ALL_MODULES)
+        plan_process(&planner, scene->process, NEVER);
+    g_array_sort(planner.plan, compare_addresses);
+    return planner.plan;
+}
+
+/* ---- Destruction, and what comes after ---- */
+
+void teardown_routine_ends(struct scene *scene, struct span *span)
+{
+    const struct record *registration =
+        span && span->registration ? span->registration->record : NULL;
+    if (!registration)
+        return;
+    g_hash_table_remove(scene->registered, GSIZE_TO_POINTER(registration->b));
+    struct doomed *doomed =
+        g_tree_lookup(scene->doomed, GSIZE_TO_POINTER(record_registered(registration)->destroys));
+    if (doomed)
+        doomed->destructor = span;
+}
+
+static const char *explain(const struct doomed *doomed)
+{
+    const struct span *user = span_enclosing_routine(doomed->late.during);
+    if (!user)
+        return "Exit destroys statics while other threads are still running.";
+    if (user->kind == SPAN_FINALIZER)
+        return "Destructor functions run after the destructors of static objects.";
+    if (doomed->subject.variable && doomed->subject.variable->scope == SCOPE_FUNCTION)
+        return "Statics die in reverse order of construction. This one was first used after its "
+               "user had been constructed or registered, so it died first.";
+    return "Statics die in reverse order of construction. This one was constructed after its "
+           "user had been constructed or registered, so it died first.";
+}
+
+static const char *fix(struct scene *scene, const struct doomed *doomed, const char *name)
+{
+    const char *immortal = TEXT(scene, "never destroy `%s`: `static auto &value = *new T;`.", name);
+    if (!doomed->late.during)
+        return TEXT(scene, "Join the thread before exit, or %s", immortal);
+    if (doomed->subject.variable && doomed->subject.variable->scope == SCOPE_FUNCTION)
+        return TEXT(
+            scene,
+            "Use it once in its user's constructor, or before the handler is registered. Or %s",
+            immortal);
+    return TEXT(
+        scene,
+        "Construct it before its user, through a function that the user's constructor calls. Or %s",
+        immortal);
+}
+
+void teardown_retire(struct scene *scene, uint64_t address)
+{
+    struct doomed *doomed = g_tree_lookup(scene->doomed, GSIZE_TO_POINTER(address));
+    struct finding *finding = doomed && doomed->late.record
+                                  ? finding_new(scene, FINDING_USE_AFTER_DESTROY, &doomed->subject,
+                                                "is used after it is destroyed")
+                                  : NULL;
+    if (!finding)
+        return;
+    finding_add_access(scene, finding, doomed->late);
+    finding->cause = explain(doomed);
+    finding->fix = fix(scene, doomed, finding->variable);
+}
+
+void teardown_settle(struct scene *scene)
+{
+    for (GTreeNode *node = g_tree_node_first(scene->doomed); node; node = g_tree_node_next(node))
+        teardown_retire(scene, GPOINTER_TO_SIZE(g_tree_node_key(node)));
+}
+
+static void access_after_unload(struct scene *scene, struct sighting access)
+{
+    if (scene_mapping_at(scene, access.record->a))
+        return;
+    const struct mapping *gone = process_last_mapping_at(scene->process, access.record->a,
+                                                         scene_place(scene, access.record));
+    struct subject subject =
+        gone ? subject_at(scene, access.record->a, gone->loaded_at) : (struct subject){0};
+    struct finding *finding = subject.variable
+                                  ? finding_new(scene, FINDING_USE_AFTER_DESTROY, &subject,
+                                                "is used after its library is unloaded")
+                                  : NULL;
+    if (!finding)
+        return;
+    finding_add_access(scene, finding, access);
+    finding->cause = TEXT(scene,
+                          "dlclose destroyed the statics of %s and unmapped them, and a pointer to "
+                          "this one was kept.",
+                          mapping_name(gone));
+    finding->fix =
+        "Drop or copy what points into the library before dlclose, or open it with RTLD_NODELETE.";
+}
+
+bool teardown_access(struct scene *scene, const struct record *record)
+{
+    struct sighting access = scene_sighting(scene, record);
+    if (record->detail & ACCESS_FATAL) {
+        access_after_unload(scene, access);
+        return true;
+    }
+    struct doomed *doomed = subject_tree_find(scene->doomed, record->a);
+    if (!doomed || !doomed->destructor ||
+        !process_has_mapping(scene->process, doomed->subject.mapping, scene_place(scene, record)))
+        return false;
+    if (!doomed->late.record && !access_is_incidental(scene, record)) {
+        doomed->late = access;
+        scene->last_rebuilt = record->detail & ACCESS_WRITE ? doomed : NULL;
+    }
+    return true;
+}

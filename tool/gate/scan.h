@@ -1,0 +1,30 @@
+/* The binaries of one `onset scan`, and whatever could not be read. */
+#ifndef ONSET_GATE_SCAN_H
+#define ONSET_GATE_SCAN_H
+
+#include "binary/model/binary.h"
+
+/* A file that was named or is needed: one binary, or the members of an archive. */
+struct input {
+    char *path;
+    bool archive, dependency;
+    bool repeated; /* it was named before, perhaps through a link */
+    GPtrArray *binaries;
+};
+
+struct scan {
+    GPtrArray *inputs;
+    GPtrArray *errors; /* of char, each naming its file */
+    GHashTable *seen;  /* real paths, so that a library that two files need is read once */
+    const char *const *debug_directories;
+};
+
+void scan_init(struct scan *scan, const char *const *debug_directories);
+void scan_clear(struct scan *scan);
+
+void scan_add_file(struct scan *scan, const char *path);
+void scan_add_contents(struct scan *scan, const char *path, GBytes *contents);
+/* Adds the libraries that each file so far would load. */
+void scan_add_dependencies(struct scan *scan);
+
+#endif

@@ -1,0 +1,130 @@
+#include "report/json.h"
+#include "report/trace/report.h"
+#include "report/trace/words.h"
+#include "timeline/naming.h"
+
+#include <sys/wait.h>
+
+static json_t *life_object(const struct life *life)
+{
+    static const char *const endings[] = {"exited", "killed", "exec", "vanished", "unseen"};
+    json_t *phases = json_object();
+    for (enum phase phase = 0; phase < PHASES; phase++)
+        json_put(phases, phase_words[phase],
+                 json_pack("{so so so}", "start_ns", json_count(life->starts[phase]), "end_ns",
+                           json_count(life->starts[phase + 1]), "duration_ns",
+                           json_count(life->phases[phase])));
+    g_autofree char *ending = describe_ending(life);
+    return json_pack(
+        "{si so so sb ss so so so so so so}", "pid", life->process->pid, "command",
+        json_text(life->process->command), "executable", json_text(life->executable), "forked",
+        life->process->parent != NULL, "ending", endings[life->ending], "ending_text",
+        json_text(ending), "exit_status",
+        json_count_or_null((unsigned)life->code, life->ending == ENDING_EXITED), "signal",
+        json_count_or_null((unsigned)life->code, life->ending == ENDING_KILLED), "startup_ns",
+        json_count(life->startup), "duration_ns", json_count(life->total), "phases", phases);
+}
+
+static json_t *waiters_of(const struct event *use)
+{
+    json_t *waiters = json_array();
+    for (unsigned i = 0; use->waits && i < use->waits->len; i++) {
+        const struct event *wait = use->waits->pdata[i];
+        json_array_append_new(waiters, json_pack("{so so so}", "thread", json_count(wait->thread),
+                                                 "start_ns", json_count(wait->start), "duration_ns",
+                                                 json_count(wait->cost.wall)));
+    }
+    return waiters;
+}
+
+static void put_particulars(json_t *object, const struct event *event)
+{
+    static const char *const sources[] = {[SPAN_FINALIZER] = "finalizer",
+                                          [SPAN_EXIT_HANDLER] = "exit-handler",
+                                          [SPAN_THREAD_EXIT_HANDLER] = "thread-exit-handler"};
+    const struct routine *routine = event->routine;
+    if (event->kind == EVENT_INITIALIZER)
+        json_put(object, "variables", routine ? json_names(routine->constructs) : json_array());
+    if (event->kind == EVENT_FIRST_USE)
+        json_put(object, "waiters", waiters_of(event));
+    if (event->kind == EVENT_DESTRUCTOR) {
+        json_put(object, "via", json_string(sources[event->span->kind]));
+        json_put(object, "function", json_text(event->function ? event->function : event->name));
+    }
+    if (event->kind == EVENT_INITIALIZER || event->kind == EVENT_DESTRUCTOR)
+        json_put(object, "toolchain", json_boolean(routine && routine->toolchain));
+    if (event->kind == EVENT_WAIT)
+        json_put(object, "holder",
+                 event->awaited ? json_count(event->awaited->thread) : json_null());
+}
+
+static json_t *event_object(const struct timeline *timeline, const struct event *event)
+{
+    json_t *object = json_object();
+    json_put(object, "kind", json_string_nocheck(event_words[event->kind]));
+    json_put(object, "name", json_text(event->name));
+    json_put(object, "module", json_text(event_module(event)));
+    json_put(object, "start_ns", json_count(event->start));
+    json_put(object, "end_ns", json_count(event->end));
+    json_put(object, "duration_ns", json_count(event->cost.wall));
+    json_put(object, "self_ns", json_count(event->cost.self));
+    json_put(object, "page_faults",
+             json_count_or_null(event->cost.faults, event_has_faults(timeline, event)));
+    json_put(object, "process", json_count(event->life->number));
+    json_put(object, "pid", json_integer(event->life->process->pid));
+    json_put(object, "thread", json_count(event->thread));
+    json_put(object, "depth", json_count(event->depth));
+    json_put(object, "phase", json_string_nocheck(phase_words[event->phase]));
+    json_put(object, "outcome", json_string_nocheck(outcome_words[event->outcome]));
+    put_particulars(json_with_location(object, event->location), event);
+    return object;
+}
+
+static void emit_events(GString *out, const struct timeline *timeline, const char *key,
+                        enum event_kind first, enum event_kind last)
+{
+    g_string_append_printf(out, ",\n\"%s\": [", key);
+    const char *separator = "\n";
+    for (unsigned i = 0; i < timeline->events->len; i++) {
+        const struct event *event = timeline->events->pdata[i];
+        if (event->kind >= first && event->kind <= last) {
+            json_emit(out, separator, event_object(timeline, event), 0);
+            separator = ",\n";
+        }
+    }
+    g_string_append_c(out, ']');
+}
+
+static json_t *head_of(const struct timeline *timeline, uint64_t budget)
+{
+    int status = timeline->wait_status;
+    json_t *head = json_object();
+    json_put(head, "format", json_integer(1));
+    json_put(head, "command", json_text(timeline->command));
+    json_put(head, "exit_status", json_count_or_null(WEXITSTATUS(status), WIFEXITED(status)));
+    json_put(head, "signal", json_count_or_null(WTERMSIG(status), WIFSIGNALED(status)));
+    json_put(head, "runs", json_count(timeline->runs));
+    json_put(head, "startup_ns", json_count(timeline_slowest_start(timeline)->startup));
+    json_put(head, "budget_ns", json_count_or_null(budget, budget > 0));
+    json_put(head, "within_budget",
+             budget ? json_boolean(timeline_is_within_budget(timeline, budget)) : json_null());
+    json_put(head, "dropped_first_uses", json_count(history_dropped_first_uses(timeline->history)));
+    json_put(head, "dropped_records", json_count(timeline->history->recording->dropped));
+    json_put(head, "notes", json_texts(timeline->notes));
+    return head;
+}
+
+GString *trace_to_json(struct timeline *timeline, uint64_t budget)
+{
+    name_events(timeline, timeline->events, NAMING_FULL);
+    GString *out = g_string_new(NULL);
+    json_emit(out, "{", head_of(timeline, budget), JSON_EMBED);
+    g_string_append(out, ",\n\"processes\": [");
+    for (unsigned i = 0; i < timeline->lives->len; i++)
+        json_emit(out, i ? ",\n" : "\n", life_object(timeline->lives->pdata[i]), 0);
+    g_string_append_c(out, ']');
+    emit_events(out, timeline, "events", EVENT_INITIALIZER, EVENT_DESTRUCTOR);
+    emit_events(out, timeline, "waits", EVENT_WAIT, EVENT_WAIT);
+    emit_events(out, timeline, "loads", EVENT_LOAD, EVENT_LOAD);
+    return g_string_append(out, "}\n");
+}

@@ -1,0 +1,201 @@
+/* The rankings of one process: by library, and by event. */
+#include "base/text.h"
+#include "report/trace/text.h"
+#include "timeline/naming.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { FIGURES = 38, MAX_MODULE_WIDTH = 24 };
+
+struct library {
+    uint64_t rank; /* first, for compare_addresses */
+    const char *path;
+    uint64_t time, faults, times[EVENT_KINDS];
+    unsigned initializers;
+};
+
+static GArray *rank_libraries(const struct life *life)
+{
+    GArray *libraries = g_array_new(false, false, sizeof(struct library));
+    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < life->events->len; i++) {
+        const struct event *event = life->events->pdata[i];
+        if (event->kind >= EVENT_WAIT)
+            continue;
+        struct library fresh = {.rank = UINT64_MAX, .path = event_module(event)};
+        unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, fresh.path));
+        if (number == 0) {
+            number = g_array_append_val(libraries, fresh)->len;
+            g_hash_table_insert(numbers, (char *)fresh.path, GUINT_TO_POINTER(number));
+        }
+        struct library *library = &g_array_index(libraries, struct library, number - 1);
+        library->rank -= event->cost.self;
+        library->time += event->cost.self;
+        library->times[event->kind] += event->cost.self;
+        library->faults += event->cost.faults;
+        library->initializers += event->kind == EVENT_INITIALIZER;
+    }
+    g_array_sort(libraries, compare_addresses);
+    return libraries;
+}
+
+static void print_title(const struct sheet *sheet, const char *time, bool faults, const char *title,
+                        unsigned shown, unsigned count)
+{
+    console_print(sheet->console, STYLE_BOLD, "%9s %*s%9s %6s  %s", "self", BAR_WIDTH, "", time,
+                  faults && sheet->timeline->counts_faults ? "faults" : "", title);
+    if (shown < count)
+        console_print(sheet->console, STYLE_BOLD, ", the slowest %u of %u", shown, count);
+    console_end_line(sheet->console);
+}
+
+static void print_libraries(const struct sheet *sheet, const GArray *libraries, unsigned shown)
+{
+    const struct console *console = sheet->console;
+    console_end_line(console);
+    print_title(sheet, "at exit", true, "Libraries", shown, libraries->len);
+    for (unsigned i = 0; i < shown; i++) {
+        const struct library *library = &g_array_index(libraries, struct library, i);
+        g_autofree char *faults = g_strdup_printf("%" PRIu64, library->faults);
+        g_autofree char *detail = g_strdup_printf(
+            "  %u initializer%s, %s", library->initializers, plural(library->initializers),
+            format_time(library->times[EVENT_INITIALIZER]).text);
+        console_print(console, STYLE_PLAIN, "%9s", format_time(library->time).text);
+        print_bar(sheet, library->time, g_array_index(libraries, struct library, 0).time);
+        console_print(console, STYLE_PLAIN, "%8s %6s  ",
+                      format_time(library->times[EVENT_DESTRUCTOR]).text,
+                      sheet->timeline->counts_faults ? faults : "");
+        unsigned room =
+            print_fitted(sheet, STYLE_PLAIN, base_name(library->path), sheet->columns - FIGURES);
+        console_print(console, STYLE_DIM, "%s", strlen(detail) <= room ? detail : "");
+        console_end_line(console);
+    }
+}
+
+static int compare_self_times(const void *left, const void *right)
+{
+    return compare_addresses(&(*(struct event *const *)right)->cost.self,
+                             &(*(struct event *const *)left)->cost.self);
+}
+
+static GPtrArray *slowest_of(const struct life *life, enum event_kind kind, unsigned count)
+{
+    GPtrArray *events = g_ptr_array_sized_new(life->counts[kind]);
+    for (unsigned i = 0; i < life->events->len; i++)
+        if (((const struct event *)life->events->pdata[i])->kind == kind)
+            g_ptr_array_add(events, life->events->pdata[i]);
+    g_ptr_array_sort(events, compare_self_times);
+    g_ptr_array_set_size(events, (int)MIN(events->len, count));
+    return events;
+}
+
+static void print_waits(const struct sheet *sheet, const GPtrArray *waits)
+{
+    const struct event *longest = waits->pdata[0];
+    for (unsigned i = 1; i < waits->len; i++)
+        if (((const struct event *)waits->pdata[i])->cost.wall > longest->cost.wall)
+            longest = waits->pdata[i];
+    console_print(sheet->console, STYLE_WARNING, "%*sthread %u waited %s", FIGURES + 2, "",
+                  longest->thread, format_time(longest->cost.wall).text);
+    if (waits->len > 1)
+        console_print(sheet->console, STYLE_WARNING, ", the longest of %u waits", waits->len);
+    console_end_line(sheet->console);
+}
+
+static void print_row(const struct sheet *sheet, const struct event *event, uint64_t longest)
+{
+    const struct console *console = sheet->console;
+    g_autofree char *what = describe_event(event, true);
+    g_autofree char *module = g_strdup_printf("  %s", base_name(event_module(event)));
+    /* Where there is a name to read, the program's own goes without saying. */
+    bool obvious = event_module(event) == event->life->executable && event->location.file;
+    unsigned width = obvious ? 0 : MIN((unsigned)strlen(module), (unsigned)MAX_MODULE_WIDTH);
+    console_print(console, STYLE_PLAIN, "%9s", format_time(event->cost.self).text);
+    print_bar(sheet, event->cost.self, longest);
+    console_print(console, STYLE_PLAIN, "%8s %6s  ", format_time(event->cost.wall).text,
+                  format_faults(sheet->timeline, event).text);
+    width += print_fitted(sheet, event->outcome == OUTCOME_DONE ? STYLE_PLAIN : STYLE_BAD, what,
+                          sheet->columns - FIGURES - width);
+    if (!obvious)
+        print_fitted(sheet, STYLE_DIM, module, width);
+    console_end_line(console);
+    if (event->waits)
+        print_waits(sheet, event->waits);
+}
+
+static unsigned lines_of(const struct event *event)
+{
+    return event->waits ? 2 : 1;
+}
+
+/* 0 if each ranking has only one. */
+static unsigned cheapest_spare_row(const GPtrArray *rows)
+{
+    struct event **events = (struct event **)rows->pdata;
+    unsigned cheapest = 0;
+    for (unsigned i = 1; i < rows->len; i++)
+        if (events[i]->kind == events[i - 1]->kind &&
+            (cheapest == 0 || events[i]->cost.self <= events[cheapest]->cost.self))
+            cheapest = i;
+    return cheapest;
+}
+
+/* Drops the cheapest rows until the page fits. Returns how many libraries are left to show. */
+static unsigned fit_rows(const struct sheet *sheet, const struct life *life, GPtrArray *rows,
+                         const GArray *libraries)
+{
+    enum { GAP_AND_TITLE = 2 };
+    struct event **events = (struct event **)rows->pdata;
+    unsigned shown = MIN(libraries->len, sheet->libraries);
+    unsigned needed = lines_around_rankings(sheet, life) + GAP_AND_TITLE + shown;
+    for (unsigned i = 0; i < rows->len; i++)
+        needed += lines_of(events[i]) + (i == 0 || events[i]->kind != events[i - 1]->kind);
+    while (sheet->lines > 0 && needed > sheet->lines) {
+        unsigned row = cheapest_spare_row(rows);
+        uint64_t last_library = g_array_index(libraries, struct library, shown - 1).time;
+        if (shown > 1 && (row == 0 || last_library <= events[row]->cost.self)) {
+            shown--;
+            needed--;
+        } else if (row > 0) {
+            needed -= lines_of(g_ptr_array_remove_index(rows, row));
+        } else {
+            break;
+        }
+    }
+    return shown;
+}
+
+void print_rankings(const struct sheet *sheet, const struct life *life)
+{
+    static const char *const titles[] = {"Initializers", "First uses", "Destructors"};
+    g_autoptr(GPtrArray) rows = g_ptr_array_new();
+    uint64_t longest = 0;
+    for (enum event_kind kind = 0; kind < G_N_ELEMENTS(titles); kind++) {
+        unsigned count = kind == EVENT_INITIALIZER ? sheet->initializers : sheet->others;
+        g_ptr_array_extend_and_steal(rows, slowest_of(life, kind, count));
+    }
+    if (rows->len == 0) {
+        console_print(sheet->console, STYLE_PLAIN, "No initializer or destructor ran.");
+        console_end_line(sheet->console);
+        return;
+    }
+    name_events(sheet->timeline, rows, NAMING_BRIEF);
+    g_autoptr(GArray) libraries = rank_libraries(life);
+    print_libraries(sheet, libraries, fit_rows(sheet, life, rows, libraries));
+
+    unsigned shown[EVENT_KINDS] = {0};
+    for (unsigned i = 0; i < rows->len; i++) {
+        const struct event *event = rows->pdata[i];
+        longest = MAX(longest, event->cost.self);
+        shown[event->kind]++;
+    }
+
+    for (unsigned i = 0; i < rows->len; i++) {
+        const struct event *event = rows->pdata[i];
+        if (i == 0 || event->kind != ((const struct event *)rows->pdata[i - 1])->kind)
+            print_title(sheet, "wall", event->kind != EVENT_DESTRUCTOR, titles[event->kind],
+                        shown[event->kind], life->counts[event->kind]);
+        print_row(sheet, event, longest);
+    }
+}

@@ -1,0 +1,102 @@
+#include "run/launch/follow.h"
+
+#include "run/launch/inject.h"
+#include "run/launch/status.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool follower_init(struct follower *follower, struct run *run, GError **error)
+{
+    g_autofree char *command = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *folder = g_path_get_dirname(command ? command : "");
+    run->agent_path =
+        g_canonicalize_filename(ONSET_AGENT_FROM_BIN "/" AGENT_FILE_NAME, command ? folder : "/");
+    *follower = (struct follower){
+        run->agent_path,
+        g_strdup_printf("/proc/%d/fd/%d", getpid(), run->recording_file),
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, program_free),
+    };
+    if (!command)
+        return fail_with(error, EXIT_ONSET_FAILED, "/proc is not mounted");
+    if (access(follower->agent_path, R_OK) != 0)
+        return fail_with(error, EXIT_ONSET_FAILED, "the agent is missing from this install: %s",
+                         follower->agent_path);
+    /* The loader splits at colons, expands $NAME, and has room for only so much. */
+    enum { LOADER_LIMIT = 255 };
+    if (strpbrk(follower->agent_path, ":$") || strlen(follower->agent_path) >= LOADER_LIMIT)
+        return fail_with(error, EXIT_ONSET_FAILED,
+                         "the loader cannot take a path that is this long, or has : or $ in it: %s",
+                         follower->agent_path);
+    return true;
+}
+
+void follower_clear(struct follower *follower)
+{
+    g_free(follower->recording_path);
+    g_hash_table_unref(follower->programs);
+}
+
+const struct program *follower_inspect(struct follower *follower, const char *path,
+                                       const char *preload, const char *library_path)
+{
+    struct stat status = {0};
+    stat(path, &status);
+    g_autofree char *key = g_strdup_printf(
+        "%ju %ju %jd.%ld %s\n%s", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino,
+        (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec, preload, library_path);
+    struct program *program = g_hash_table_lookup(follower->programs, key);
+    if (!program) {
+        program = program_inspect(path, preload, library_path);
+        g_hash_table_insert(follower->programs, g_steal_pointer(&key), program);
+    }
+    return program;
+}
+
+GString *follower_variables(const struct follower *follower, const struct program *program)
+{
+    /* An auditing loader sizes each thread's block before it has seen the libraries, so they must
+     * fit in what it keeps spare. Much more than they need would come out of every thread's stack.
+     */
+    enum { DEFAULT_SPARE = 512 };
+    GString *variables = g_string_new(NULL);
+    /* The loader reads every copy of a variable, so the program's own still count. */
+    g_string_printf(variables,
+                    ENVIRONMENT_RECORDING "%s%c" ENVIRONMENT_FRESH "1%c" ENVIRONMENT_AUDIT
+                                          "%s%c" ENVIRONMENT_TUNABLES
+                                          "glibc.rtld.optional_static_tls=%" PRIu64 "%c",
+                    follower->recording_path, 0, 0, follower->agent_path, 0,
+                    DEFAULT_SPARE + program->static_tls, 0);
+    return variables;
+}
+
+void follower_answer_exec(struct follower *follower, struct run *run, struct record *request)
+{
+    /* Three strings, whatever the request holds. */
+    g_autoptr(GString) strings = g_string_new_len(record_data(request), request->size);
+    const char *path = g_string_append_len(strings, "\0\0", 2)->str;
+    const char *preload = path + strlen(path) + 1;
+    const struct program *program =
+        follower_inspect(follower, path, preload, preload + strlen(preload) + 1);
+
+    struct history *history = run->history;
+    struct unfollowed *exec = g_hash_table_lookup(history->execs, GSIZE_TO_POINTER(request->a));
+    g_autofree char *real_path = realpath(path, NULL);
+    if (real_path) {
+        models_find(history->models, real_path);
+        g_free(exec->path);
+        exec->path = g_steal_pointer(&real_path);
+    }
+    g_autoptr(GError) error = NULL;
+    if (program->obstacle)
+        exec->reason = g_strdup(program->obstacle);
+    else if (program->needs_injection && !inject_prepare((pid_t)request->thread, &error))
+        exec->reason = g_strdup(error->message);
+
+    g_autoptr(GString) variables = follower_variables(follower, program);
+    request->ticks = record_ticks(); /* the time spent here is not the program's */
+    run_answer(run, request, exec->reason ? NULL : variables->str, variables->len);
+}

@@ -1,0 +1,146 @@
+#include "run/launch/launch.h"
+
+#include "run/launch/inject.h"
+#include "run/launch/signals.h"
+#include "run/launch/start.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    QUIET_NS = 20 * 1000 * 1000, /* how long the command sleeps when nothing rings */
+    STALL_NS = 100 * 1000,       /* and when a record is half written */
+    PATIENCE_US = 1000 * 1000,   /* after which its writer is taken for dead */
+};
+
+struct launcher {
+    const struct launch_options *options;
+    struct run *run;
+    struct follower follower;
+    int64_t stalled_since, next_roll;
+};
+
+/* Returns whether there were any. */
+static bool read_records(struct launcher *launcher, bool impatient)
+{
+    const struct supervisor *supervisor = &launcher->options->supervisor;
+    bool any = false;
+    for (struct record *record; (record = history_read(launcher->run->history, impatient));
+         any = true) {
+        impatient = launcher->run->end_ticks != 0;
+        if (record->kind == RECORD_EXEC && !record->b)
+            follower_answer_exec(&launcher->follower, launcher->run, record);
+        else if (record->kind == RECORD_EXEC_FAILED)
+            ptrace(PTRACE_INTERRUPT, record->thread, 0, 0); /* to let go of it, if it was static */
+        if (supervisor->read)
+            supervisor->read(supervisor->context, launcher->run, record);
+    }
+    return any;
+}
+
+static void collect_children(struct launcher *launcher)
+{
+    const struct supervisor *supervisor = &launcher->options->supervisor;
+    struct run *run = launcher->run;
+    int status;
+    for (pid_t child; (child = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
+        if (status == W_STOPCODE(SIGTRAP))
+            read_records(launcher, false); /* what led up to it */
+        bool handled =
+            supervisor->stopped && supervisor->stopped(supervisor->context, run, child, status);
+        if (WIFSTOPPED(status) && !handled) {
+            inject_at_stop(child, status, run->agent_path);
+        } else if (!WIFSTOPPED(status) && child == run->pid) {
+            run->status = status;
+            run->end_ticks = record_ticks();
+        }
+    }
+}
+
+static void supervise(struct launcher *launcher)
+{
+    const struct supervisor *supervisor = &launcher->options->supervisor;
+    struct run *run = launcher->run;
+    for (;;) {
+        /* Acquire: pairs with the release in log_await_answer. */
+        uint32_t bell = __atomic_load_n(&run->recording->bell, __ATOMIC_ACQUIRE);
+        collect_children(launcher);
+        if (run->end_ticks)
+            return;
+
+        int64_t now = g_get_monotonic_time();
+        bool any = read_records(launcher, now - launcher->stalled_since > PATIENCE_US);
+        bool stalled = history_is_stalled(run->history);
+        if (any || !stalled)
+            launcher->stalled_since = g_get_monotonic_time();
+        if (now >= launcher->next_roll) {
+            history_take_roll(run->history);
+            if (!stalled && supervisor->idle)
+                supervisor->idle(supervisor->context, run);
+            launcher->next_roll = now + QUIET_NS / 1000;
+        }
+
+        struct timespec timeout = {.tv_nsec = stalled ? STALL_NS : QUIET_NS};
+        syscall(SYS_futex, &run->recording->bell, FUTEX_WAIT, bell, &timeout);
+    }
+}
+
+static double monotonic_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+static bool run_to_end(struct launcher *launcher, GError **error)
+{
+    struct run *run = launcher->run;
+    double first_ns = monotonic_ns();
+    uint64_t first_ticks = record_ticks();
+    if (!start_program(run, &launcher->follower, launcher->options->arguments, error))
+        return false;
+
+    supervise(launcher);
+    signals_protect_report();
+    run->history->ns_per_tick =
+        (monotonic_ns() - first_ns) / (double)(record_ticks() - first_ticks);
+    /* Relaxed: it only spares the processes that live on some work. */
+    __atomic_store_n(&run->recording->closed, true, __ATOMIC_RELAXED);
+    read_records(launcher, true);
+    history_close(run->history);
+    return true;
+}
+
+static bool agent_was_there(const struct run *run, const char *name, GError **error)
+{
+    if (run->history->processes->len > 0)
+        return true;
+    if (WIFSIGNALED(run->status))
+        return fail_with(error, EXIT_ONSET_FAILED,
+                         "%s was killed by signal %d (%s) before the agent started in it", name,
+                         WTERMSIG(run->status), g_strsignal(WTERMSIG(run->status)));
+    return fail_with(error, EXIT_ONSET_FAILED,
+                     "%s ran, but the agent did not start in it: it needs Linux 4.14 and /proc",
+                     name);
+}
+
+struct run *launch(const struct launch_options *options, GError **error)
+{
+    struct run *run = run_new(options->settings, options->models);
+    if (!run) {
+        (void)fail_with(error, EXIT_ONSET_FAILED, "no room for a recording: %s", g_strerror(errno));
+        return NULL;
+    }
+    struct launcher launcher = {options, run, .stalled_since = g_get_monotonic_time()};
+    bool ran = follower_init(&launcher.follower, run, error) && run_to_end(&launcher, error) &&
+               agent_was_there(run, options->arguments[0], error);
+    follower_clear(&launcher.follower);
+    if (!ran)
+        g_clear_pointer(&run, run_free);
+    return run;
+}

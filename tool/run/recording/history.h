@@ -1,0 +1,157 @@
+/* What a recording says happened: processes, the files that they mapped, and what ran in them.
+ * It is read as it grows. A "place" is a record's offset, and orders all threads' records. */
+#ifndef ONSET_RUN_RECORDING_HISTORY_H
+#define ONSET_RUN_RECORDING_HISTORY_H
+
+#include "agent/recording.h"
+#include "run/recording/models.h"
+
+#define NEVER UINT64_MAX
+
+/* A module in one process, and in the children that it forks. */
+struct mapping {
+    const struct process *loader;
+    struct model *model;
+    uint64_t bias, end;
+    uint64_t loaded_at, unloaded_at; /* places, in the loader; see process_has_mapping */
+    unsigned flags;                  /* enum module_flag */
+    bool by_dlopen;
+    struct mapping *older; /* the newest that was still loaded when this one was */
+};
+
+static inline bool mapping_contains(const struct mapping *mapping, uint64_t address)
+{
+    return address >= mapping->bias && address < mapping->end;
+}
+
+/* What an Onset variable says of itself, even in a stripped program. */
+struct label {
+    const char *name; /* NULL for anything else */
+    struct location location;
+};
+
+enum span_kind {
+    SPAN_INITIALIZER = ROUTINE_INITIALIZER,
+    SPAN_FINALIZER = ROUTINE_FINALIZER,
+    SPAN_EXIT_HANDLER = ROUTINE_EXIT_HANDLER,
+    SPAN_THREAD_EXIT_HANDLER = ROUTINE_THREAD_EXIT_HANDLER,
+    SPAN_FIRST_USE,
+    SPAN_WAIT, /* for another thread's first use */
+};
+
+enum outcome {
+    OUTCOME_RUNNING, /* when the process or the recording ended */
+    OUTCOME_DONE,
+    OUTCOME_FAILED,  /* a first use that threw or returned an error */
+    OUTCOME_UNKNOWN, /* the limit on first uses came before its end */
+};
+
+/* Something that one thread spent time in. */
+struct span {
+    enum span_kind kind;
+    enum outcome outcome;
+    struct process *process;
+    uint32_t thread;
+    const struct record *begin, *end; /* `end` is NULL unless it is DONE or FAILED */
+    uint64_t address;                 /* of the function, or of the guard */
+    uint64_t caller;                  /* of a C++ guard: the address that the call returns to */
+    uint64_t origin;                  /* of a guard: an address in the module that uses it, or 0 */
+    uint64_t faults;                  /* with those of the spans inside it */
+    struct label label;
+    struct span *outer;                /* what the thread was in when it began */
+    struct span *awaited;              /* of a wait: the first use, if that was seen */
+    struct registration *registration; /* of a handler */
+};
+
+struct registration {
+    const struct record *record; /* the function and its argument */
+    struct process *process;
+    struct span *during; /* or NULL */
+};
+
+/* One program in one process: from an exec or a fork, to the next exec or the end. */
+struct process {
+    int pid;
+    char *command;          /* its arguments, with spaces between */
+    struct process *parent; /* of a fork: whose memory it began with */
+    uint64_t forked_at;
+    /* Each is NULL if it did not happen, or was not seen. `start` is the exec where that was. */
+    const struct record *start, *main, *exit, *end, *last;
+    const struct record *exec; /* the last that it attempted, or NULL */
+    bool replaced;             /* by an exec */
+    uint64_t gone_ticks;       /* when it was found to have ended without a word, or 0 */
+
+    GPtrArray *mappings; /* of struct mapping, in order of loading; without the parent's */
+    GHashTable *closed;  /* from each inherited mapping that it has unloaded, to the place */
+    GPtrArray *spans;    /* by their beginning; a wait is listed when it ends, or at the close */
+    GPtrArray *registrations;   /* in order */
+    GPtrArray *loads;           /* of struct record: each LOADING */
+    struct span *last_finished; /* the routine that the latest FINISH ended, or NULL */
+    GHashTable *innermost;      /* from a thread's id to its open span, or NULL */
+    GHashTable *last_use;       /* from a guard's address to its latest SPAN_FIRST_USE */
+};
+
+/* A program that was started, and in which the agent never appeared. */
+struct unfollowed {
+    const struct record *record;
+    char *path;
+    char *reason; /* NULL if it is not known */
+};
+
+struct history {
+    struct recording *recording;
+    struct models *models;
+    GPtrArray *processes;  /* in order of their start */
+    GHashTable *execs;     /* from a process id to the struct unfollowed that it is attempting */
+    GPtrArray *unfollowed; /* filled by history_close */
+    double ns_per_tick;    /* set when the run is over */
+
+    uint64_t cursor;
+    GHashTable *by_image, *by_pid, *registration_by_place;
+};
+
+struct history *history_new(struct recording *recording, struct models *models);
+void history_free(struct history *history);
+
+/* Takes in the next record, and returns it. NULL if there is none yet. With `impatient`, one that
+ * is still being written is given up. */
+struct record *history_read(struct history *history, bool impatient);
+bool history_is_stalled(const struct history *history);
+/* Looks for processes that are no longer there. Only its parent is told when one is killed. */
+void history_take_roll(struct history *history);
+/* After the last record. */
+void history_close(struct history *history);
+
+static inline uint64_t history_place(const struct history *history, const struct record *record)
+{
+    return record ? (uint64_t)((const char *)record - (const char *)history->recording) : NEVER;
+}
+
+/* NULL if its first record was dropped. */
+struct process *history_process_of(const struct history *history, const struct record *record);
+
+/* How many first uses were counted and not recorded. */
+uint64_t history_dropped_first_uses(const struct history *history);
+
+/* As far as is known. See history_take_roll. */
+static inline bool process_is_alive(const struct process *process)
+{
+    return !process->end && !process->replaced && !process->gone_ticks;
+}
+
+/* Its path, or "" if that went unrecorded. */
+const char *process_executable(const struct process *process);
+
+bool process_has_mapping(const struct process *process, const struct mapping *mapping,
+                         uint64_t place);
+
+/* The latest to have been loaded around `address` up to `place`, even if it is gone; or NULL. */
+struct mapping *process_last_mapping_at(const struct process *process, uint64_t address,
+                                        uint64_t place);
+
+/* What was mapped around `address` at `place`, or NULL. */
+struct mapping *process_mapping_at(const struct process *process, uint64_t address, uint64_t place);
+/* All that were mapped at `place`, the parent's too, the newest first. Free the array. */
+GPtrArray *process_mappings(const struct process *process, uint64_t place);
+
+#endif

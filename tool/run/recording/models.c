@@ -1,0 +1,145 @@
+#include "run/recording/models.h"
+
+#include "base/progress.h"
+#include "base/text.h"
+
+#include <sys/stat.h>
+
+enum { MAX_READERS = 3 };
+
+struct models {
+    GHashTable *by_version, *latest_by_path;
+    const char *const *debug_directories;
+    GThreadPool *readers[READINGS]; /* each NULL until needed */
+};
+
+struct models *models_new(const char *const *debug_directories)
+{
+    struct models *models = g_new(struct models, 1);
+    *models = (struct models){g_hash_table_new(g_str_hash, g_str_equal),
+                              g_hash_table_new(g_str_hash, g_str_equal),
+                              .debug_directories = debug_directories};
+    return models;
+}
+
+static bool is_system_library(const char *path)
+{
+    static const char *const names[] = {"libc.so",       "libm.so",   "libstdc++.so",
+                                        "libgcc_s.so",   "libc++.so", "libc++abi.so",
+                                        "libpthread.so", "libdl.so",  "libunwind.so"};
+    return starts_with_any(base_name(path), names, G_N_ELEMENTS(names));
+}
+
+struct model *models_find(struct models *models, const char *path)
+{
+    struct stat status = {0};
+    struct model *model = g_hash_table_lookup(models->latest_by_path, path);
+    if (stat(path, &status) != 0 && model)
+        return model;
+
+    g_autofree char *version =
+        g_strdup_printf("%ju %jd.%ld %s", (uintmax_t)status.st_ino, (intmax_t)status.st_mtim.tv_sec,
+                        status.st_mtim.tv_nsec, path);
+    model = g_hash_table_lookup(models->by_version, version);
+    if (!model) {
+        g_autoptr(GError) error = NULL;
+        model = g_new(struct model, 1);
+        *model = (struct model){g_intern_string(path), map_file(path, &error),
+                                .is_system = is_system_library(path), .owner = models,
+                                .facts = g_hash_table_new(NULL, NULL)};
+        model->problem = error ? g_strdup(error->message) : NULL;
+        g_mutex_init(&model->reading);
+        g_hash_table_insert(models->by_version, g_steal_pointer(&version), model);
+    }
+    g_hash_table_replace(models->latest_by_path, (char *)model->path, model);
+    return model;
+}
+
+static struct binary *read_model(struct model *model, enum reading reading)
+{
+    PROGRESS_READING(model->path);
+    g_mutex_lock(&model->reading);
+    if (!model->binary && !model->problem) {
+        g_autoptr(GError) error = NULL;
+        /* Unpacking the C library's DWARF takes longer than all the rest of a small report. */
+        struct binary_options options = {.debug_directories = model->owner->debug_directories,
+                                         .file_backed = true,
+                                         .outline = true,
+                                         .skims_first_uses = true,
+                                         .without_dwarf = model->is_system};
+        model->binary = binary_read(model->path, model->contents, &options, &error);
+        model->problem = error ? g_strdup(error->message) : NULL;
+    }
+    if (model->binary && reading == READING_WHOLE)
+        binary_examine(model->binary);
+    g_mutex_unlock(&model->reading);
+    return model->binary;
+}
+
+struct binary *model_outline(struct model *model)
+{
+    return read_model(model, READING_OUTLINE);
+}
+
+struct binary *model_binary(struct model *model)
+{
+    return read_model(model, READING_WHOLE);
+}
+
+static void read_in_background(void *model, void *reading)
+{
+    read_model(model, GPOINTER_TO_UINT(reading));
+}
+
+void models_read_ahead(struct models *models, struct model *model, enum reading reading)
+{
+    if (model->was_read_ahead)
+        return;
+    model->was_read_ahead = true;
+    int spare = (int)g_get_num_processors() - 1;
+    GThreadPool **readers = &models->readers[reading];
+    if (!*readers && spare > 0)
+        *readers = g_thread_pool_new(read_in_background, GUINT_TO_POINTER(reading),
+                                     MIN(spare, MAX_READERS), false, NULL);
+    if (*readers)
+        g_thread_pool_push(*readers, model, NULL);
+}
+
+void *model_fact(struct model *model, void *(*work_out)(struct model *model))
+{
+    void *fact;
+    if (!g_hash_table_lookup_extended(model->facts, (void *)work_out, NULL, &fact))
+        g_hash_table_insert(model->facts, (void *)work_out, fact = work_out(model));
+    return fact;
+}
+
+void *model_fact_at(struct model *model, uint64_t address,
+                    void *(*work_out)(struct model *model, uint64_t address))
+{
+    GHashTable *facts = g_hash_table_lookup(model->facts, (void *)work_out);
+    if (!facts)
+        g_hash_table_insert(model->facts, (void *)work_out, facts = g_hash_table_new(NULL, NULL));
+    void *fact;
+    if (!g_hash_table_lookup_extended(facts, GSIZE_TO_POINTER(address), NULL, &fact))
+        g_hash_table_insert(facts, GSIZE_TO_POINTER(address), fact = work_out(model, address));
+    return fact;
+}
+
+/* Of a function that is listed twice, the first place as an initializer counts. */
+static void *index_routines(struct model *model)
+{
+    GHashTable *routines = g_hash_table_new(g_int64_hash, g_int64_equal);
+    const GPtrArray *lists[] = {model->binary->finalizers, model->binary->initializers};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        for (unsigned j = lists[i]->len; j-- > 0;) {
+            struct routine *routine = lists[i]->pdata[j];
+            g_hash_table_replace(routines, &routine->address, routine);
+        }
+    }
+    return routines;
+}
+
+struct routine *model_routine_at(struct model *model, uint64_t address)
+{
+    return g_hash_table_lookup(model_fact(model, index_routines), &address);
+}

@@ -1,0 +1,142 @@
+#include "timeline/medians.h"
+
+#include <string.h>
+
+/* What is the same about an event, or a life, in every run. Addresses are not. */
+struct identity {
+    const void *life;   /* of an event: the samples of its life */
+    const char *module; /* paths are interned */
+    uint64_t kind;      /* 0 for a life */
+    uint64_t function;  /* or the guard */
+    uint64_t argument;
+};
+
+/* All that have one identity. They are matched by their order in a run. */
+struct series {
+    struct identity identity;
+    GPtrArray *samples;  /* for each, a GArray of uint64_t: a row of values a run */
+    unsigned pass, seen; /* how many the latest pass over a timeline has come to */
+};
+
+struct medians {
+    GHashTable *series; /* from an identity */
+    unsigned runs, pass;
+};
+
+typedef void visitor(GArray *samples, uint64_t *const *values, unsigned count);
+
+static unsigned hash_identity(const void *key)
+{
+    const struct identity *identity = key;
+    return (unsigned)((uintptr_t)identity->life * 17 + (uintptr_t)identity->module +
+                      identity->function * 31 + identity->argument);
+}
+
+static gboolean is_same_identity(const void *one, const void *other)
+{
+    return memcmp(one, other, sizeof(struct identity)) == 0;
+}
+
+static void series_free(void *pointer)
+{
+    g_ptr_array_unref(((struct series *)pointer)->samples);
+    g_free(pointer);
+}
+
+struct medians *medians_new(void)
+{
+    struct medians *medians = g_new0(struct medians, 1);
+    medians->series = g_hash_table_new_full(hash_identity, is_same_identity, NULL, series_free);
+    return medians;
+}
+
+void medians_free(struct medians *medians)
+{
+    g_hash_table_unref(medians->series);
+    g_free(medians);
+}
+
+static GArray *samples_of_next(struct medians *medians, struct identity identity)
+{
+    struct series *series = g_hash_table_lookup(medians->series, &identity);
+    if (!series) {
+        series = g_new(struct series, 1);
+        *series = (struct series){
+            identity, .samples = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref)};
+        g_hash_table_insert(medians->series, &series->identity, series);
+    }
+    series->seen = series->pass == medians->pass ? series->seen : 0;
+    series->pass = medians->pass;
+    if (series->seen == series->samples->len)
+        g_ptr_array_add(series->samples, g_array_new(false, false, sizeof(uint64_t)));
+    return series->samples->pdata[series->seen++];
+}
+
+static uint64_t offset_in(const struct mapping *mapping, uint64_t address)
+{
+    return mapping && mapping_contains(mapping, address) ? address - mapping->bias : 0;
+}
+
+static struct identity identify(const struct event *event, const void *life)
+{
+    const struct span *span = event->span;
+    const struct registration *registration = span ? span->registration : NULL;
+    return (struct identity){life, event_module(event), span ? span->kind + 2 : 1,
+                             span ? offset_in(event->mapping, span->address) : 0,
+                             registration ? offset_in(event->mapping, registration->record->b) : 0};
+}
+
+static void visit_all(struct medians *medians, struct timeline *timeline, visitor *visit)
+{
+    medians->pass++;
+    for (unsigned i = 0; i < timeline->lives->len; i++) {
+        struct life *life = timeline->lives->pdata[i];
+        GArray *whole = samples_of_next(medians, (struct identity){.module = life->executable});
+        uint64_t *times[PHASES + 2] = {[PHASES] = &life->startup, &life->total};
+        for (unsigned phase = 0; phase < PHASES; phase++)
+            times[phase] = &life->phases[phase];
+        visit(whole, times, G_N_ELEMENTS(times));
+
+        for (unsigned j = 0; j < life->events->len; j++) {
+            struct event *event = life->events->pdata[j];
+            GArray *samples = samples_of_next(medians, identify(event, whole));
+            uint64_t *costs[] = {&event->cost.wall, &event->cost.self, &event->cost.faults};
+            /* How long it went on is what matters about one that never ended. */
+            if (event->outcome == OUTCOME_DONE || event->outcome == OUTCOME_FAILED)
+                visit(samples, costs, G_N_ELEMENTS(costs));
+        }
+    }
+}
+
+static void remember(GArray *samples, uint64_t *const *values, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++)
+        g_array_append_vals(samples, values[i], 1);
+}
+
+static void replace(GArray *samples, uint64_t *const *values, unsigned count)
+{
+    unsigned runs = samples->len / count;
+    g_autoptr(GArray) column = g_array_new(false, false, sizeof(uint64_t));
+    for (unsigned i = 0; i < count; i++) {
+        g_array_set_size(column, 0);
+        for (unsigned run = 0; run < runs; run++)
+            g_array_append_val(column, g_array_index(samples, uint64_t, run * count + i));
+        g_array_sort(column, compare_addresses);
+        *values[i] = (g_array_index(column, uint64_t, (runs - 1) / 2) +
+                      g_array_index(column, uint64_t, runs / 2)) /
+                     2;
+    }
+}
+
+void medians_add(struct medians *medians, struct timeline *timeline)
+{
+    visit_all(medians, timeline, remember);
+    medians->runs++;
+}
+
+void medians_apply(struct medians *medians, struct timeline *timeline)
+{
+    visit_all(medians, timeline, replace);
+    timeline->runs = medians->runs;
+}
