@@ -26,15 +26,23 @@ static void add_key(struct search *search, enum form form, uint64_t number, uint
     search->has_key_ending[(uint16_t)number] = true;
 }
 
+/* Only a program knows, when it is linked, how far its variables are from the thread pointer. */
+static bool may_be_program(const struct image *image)
+{
+    return image->header.e_type != ET_DYN || image->interpreter ||
+           image_dynamic(image, DT_FLAGS_1) & DF_1_PIE;
+}
+
 static void add_keys(struct search *search, const struct relocations *relocations,
                      const GArray *targets)
 {
     const struct image *image = relocations->image;
+    bool any_thread_local = g_array_index(targets, uint64_t, targets->len - 1) >= TLS_BASE;
     for (unsigned i = 0; i < relocations->slots->len; i++) {
         struct slot slot = g_array_index(relocations->slots, struct slot, i);
         uint64_t values[] = {slot.value, slot.value + image->thread_pointer};
         /* Code that asks for the whole block may be after any variable in it. */
-        if (!image->pe && (slot.value == TLS_BASE || values[1] == TLS_BASE))
+        if (any_thread_local && !image->pe && (slot.value == TLS_BASE || values[1] == TLS_BASE))
             add_key(search, FORM_RELATIVE, slot.address, ANY_THREAD_LOCAL);
         for (size_t j = 0; j < G_N_ELEMENTS(values); j++)
             if (g_array_binary_search((GArray *)targets, &values[j], compare_addresses, NULL))
@@ -48,7 +56,8 @@ static void add_keys(struct search *search, const struct relocations *relocation
                 (i == 0 || g_array_index(targets, uint64_t, i - 1) < TLS_BASE))
                 add_key(search, FORM_RELATIVE, image->pe->tls_index, ANY_THREAD_LOCAL);
         } else if (target >= TLS_BASE) {
-            add_key(search, FORM_THREAD_OFFSET, target - image->thread_pointer, target);
+            if (may_be_program(image))
+                add_key(search, FORM_THREAD_OFFSET, target - image->thread_pointer, target);
         } else {
             add_key(search, FORM_RELATIVE, target, target);
             if (image->header.e_type != ET_DYN)
@@ -162,6 +171,8 @@ static void search_section(struct search *search, const struct image *image)
 void references_find(const struct relocations *relocations, const GArray *targets,
                      reference_visitor *visit, void *context)
 {
+    if (targets->len == 0)
+        return;
     const struct image *image = relocations->image;
     struct search search = {.visit = visit, .context = context};
     for (enum form form = 0; form < FORM_COUNT; form++)
