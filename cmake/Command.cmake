@@ -42,11 +42,14 @@ add_library(onset-core STATIC
   tool/gate/gate_compare.c
   tool/gate/scan.c
   tool/base/progress.c
+  tool/base/sort.c
   tool/base/text.c
+  tool/base/work.c
   tool/binary/code/code.c
   tool/binary/code/flow.c
   tool/binary/code/graph.c
   tool/binary/code/references.c
+  tool/binary/code/shapes.c
   tool/binary/code/x86.c
   tool/binary/dwarf/debug_info.c
   tool/binary/dwarf/definitions.c

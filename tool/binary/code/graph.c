@@ -119,20 +119,38 @@ static void order_blocks(struct graph *graph)
     g_free(seen);
 }
 
-void graph_build(struct graph *graph, struct code *code, struct range function)
+/* Compilers keep data out of x86-64 code, so one sweep finds every instruction. */
+static void sweep(GArray *instructions, struct code *code, struct range function)
 {
     enum { USUAL_LENGTH = 4, MOST_RESERVED = 1 << 12 };
-    graph->instructions =
-        g_array_sized_new(false, false, sizeof(struct instruction),
-                          (unsigned)MIN(function.size / USUAL_LENGTH, MOST_RESERVED));
+    const struct section *section = NULL;
+    unsigned count = 0;
+    for (uint64_t at = function.start; range_contains(function, at) && code->budget > 0;
+         code->budget--) {
+        if (!section || !range_contains(section->range, at))
+            section = image_section_at(code->image, at);
+        if (!section || !section->bytes)
+            break;
+        if (count == instructions->len) {
+            uint64_t expected = (function.start + function.size - at) / USUAL_LENGTH + 1;
+            g_array_set_size(instructions, count + (unsigned)MIN(expected, MOST_RESERVED));
+        }
+        struct instruction *step = &g_array_index(instructions, struct instruction, count);
+        uint64_t offset = at - section->range.start;
+        if (!x86_decode_bytes(section->bytes + offset, section->range.size - offset, at, step))
+            break;
+        at += step->length;
+        count++;
+    }
+    g_array_set_size(instructions, count);
+}
+
+void graph_build(struct graph *graph, struct code *code, struct range function)
+{
+    graph->instructions = g_array_new(false, false, sizeof(struct instruction));
     graph->blocks = g_array_new(false, false, sizeof(struct block));
     graph->order = g_array_new(false, false, sizeof(uint32_t));
-    /* Compilers keep data out of x86-64 code, so one sweep finds every instruction. */
-    struct instruction step;
-    for (uint64_t address = function.start; range_contains(function, address) && code->budget > 0 &&
-                                            x86_decode(code->image, address, &step);
-         address += step.length, code->budget--)
-        g_array_append_val(graph->instructions, step);
+    sweep(graph->instructions, code, function);
     split_blocks(graph, code);
 
     /* The first pass learns which blocks only lead back, and the second puts that to use. */

@@ -1,10 +1,12 @@
 #include "binary/code/references.h"
 
+#include "base/sort.h"
+#include "base/work.h"
 #include "binary/file/pe.h"
 
 #include <string.h>
 
-enum { CHUNK = 4096, RELEASE_INTERVAL = 1 << 21, FIELD = 4, MAX_IMMEDIATE = 4 };
+enum { CHUNK = 4096, SLICE = 1 << 21, FIELD = 4, MAX_IMMEDIATE = 4 };
 
 /* The ways in which four bytes of an instruction can stand for an address. */
 enum form { FORM_RELATIVE, FORM_ABSOLUTE, FORM_THREAD_OFFSET, FORM_COUNT };
@@ -12,9 +14,22 @@ enum form { FORM_RELATIVE, FORM_ABSOLUTE, FORM_THREAD_OFFSET, FORM_COUNT };
 struct search {
     GArray *keys[FORM_COUNT]; /* of struct slot, by `address`: the number to find, and the target */
     bool has_key_ending[1 << 16]; /* by the lower half of a number: spares most lookups */
-    reference_visitor *visit;
-    void *context;
+    const struct image *image;
+    GArray *slices; /* of struct slice, by address */
+};
+
+/* A field that holds the number of one or more keys. */
+struct match {
+    uint64_t site;
+    uint32_t number;
+    enum form form;
+};
+
+/* As much code as one thread searches at a time. */
+struct slice {
     const struct section *section;
+    size_t start, end; /* offsets in the section */
+    GArray *matches;   /* of struct match */
 };
 
 typedef uint16_t lanes __attribute__((vector_size(16)));
@@ -66,14 +81,15 @@ static void add_keys(struct search *search, const struct relocations *relocation
     }
 }
 
-static void visit_key(const struct search *search, enum form form, uint32_t number, uint64_t site)
+static void check_number(const struct search *search, struct slice *slice, enum form form,
+                         uint32_t number, uint64_t site)
 {
     if (!search->has_key_ending[(uint16_t)number])
         return;
-    const struct slot *keys = (const struct slot *)search->keys[form]->data;
-    size_t count = count_up_to(keys, search->keys[form]->len, sizeof *keys, number);
-    for (; count && keys[count - 1].address == number; count--)
-        search->visit(site, keys[count - 1].value, search->context);
+    const struct slot *key = last_up_to(search->keys[form], sizeof *key, number);
+    struct match match = {site, number, form};
+    if (key && key->address == number)
+        g_array_append_val(slice->matches, match);
 }
 
 /* Small negative numbers are everywhere. This passes what comes before one in fs:[offset], in
@@ -85,21 +101,23 @@ static bool may_precede_offset(uint8_t before)
            (before & 0xf8) == 0xc0;
 }
 
-static void check_field(const struct search *search, enum form form, size_t offset)
+static void check_field(const struct search *search, struct slice *slice, enum form form,
+                        size_t offset)
 {
-    const uint8_t *field = search->section->bytes + offset;
-    uint64_t site = search->section->range.start + offset;
+    const uint8_t *field = slice->section->bytes + offset;
+    uint64_t site = slice->section->range.start + offset;
     uint32_t word;
     memcpy(&word, field, sizeof word);
     word = GUINT32_FROM_LE(word);
     if (form == FORM_THREAD_OFFSET && offset > 0 && !may_precede_offset(field[-1]))
         return;
     if (form != FORM_RELATIVE) {
-        visit_key(search, form, word, site);
+        check_number(search, slice, form, word, site);
     } else if (offset > 0 && (field[-1] & 0xc7) == 0x05) { /* ModRM for RIP-relative */
         uint32_t next = (uint32_t)site + FIELD;
-        visit_key(search, form, next + word, site);
-        visit_key(search, form, next + 1 + word, site); /* with a byte to store or compare */
+        check_number(search, slice, form, next + word, site);
+        check_number(search, slice, form, next + 1 + word,
+                     site); /* with a byte to store or compare */
     }
 }
 
@@ -115,16 +133,18 @@ static inline lanes test_upper_halves(const uint8_t *fields, uint16_t low, uint1
 }
 
 /* Checks the fields whose value may lie in [low, low + span]. Few blocks have any. */
-static void search_chunk(const struct search *search, enum form form, size_t offset, size_t end,
-                         uint32_t low, uint32_t span)
+static void search_chunk(const struct search *search, struct slice *slice, enum form form,
+                         size_t offset, size_t end, uint32_t low, uint32_t span)
 {
     enum { BLOCK = 2 * sizeof(lanes) };
-    const uint8_t *bytes = search->section->bytes;
-    size_t size = search->section->range.size;
+    const uint8_t *bytes = slice->section->bytes;
+    size_t size = slice->section->range.size;
     uint16_t upper_low = (uint16_t)(low >> 16);
     uint16_t upper_span = (uint16_t)MIN(((low & UINT16_MAX) + (uint64_t)span) >> 16, UINT16_MAX);
     for (; offset < end && offset + BLOCK + FIELD <= size; offset += BLOCK) {
         const uint8_t *block = bytes + offset, *middle = block + sizeof(lanes);
+        /* The processor does not read ahead from one page into the next by itself. */
+        __builtin_prefetch(bytes + MIN(offset + CHUNK, size));
         /* A lane has four bits: its even and odd offset in each half of the block. */
         lanes misses = (test_upper_halves(block, upper_low, upper_span) & 1) |
                        (test_upper_halves(block + 1, upper_low, upper_span) & 2) |
@@ -137,20 +157,29 @@ static void search_chunk(const struct search *search, enum form form, size_t off
             for (uint64_t word = words[half]; word; word &= word - 1) {
                 size_t bit = (size_t)__builtin_ctzll(word);
                 size_t lane = 4 * half + (G_BYTE_ORDER == G_BIG_ENDIAN ? 3 - bit / 16 : bit / 16);
-                check_field(search, form,
+                check_field(search, slice, form,
                             offset + 2 * lane + bit % 2 + (bit & 2 ? sizeof(lanes) : 0));
             }
         }
     }
     for (; offset < end && offset + FIELD <= size; offset++)
-        check_field(search, form, offset);
+        check_field(search, slice, form, offset);
 }
 
-static void search_section(struct search *search, const struct image *image)
+/* Keeps the command small, however much code there is. */
+static void release(const struct search *search, const struct slice *slice)
 {
-    const struct section *section = search->section;
-    for (size_t offset = 0; offset < section->range.size; offset += CHUNK) {
-        size_t end = MIN(offset + CHUNK, section->range.size);
+    if (slice->end - slice->start == SLICE)
+        image_release(search->image, slice->section->bytes + slice->start, SLICE);
+}
+
+static void search_slice(void *context, size_t index)
+{
+    const struct search *search = context;
+    struct slice *slice = &g_array_index(search->slices, struct slice, index);
+    const struct section *section = slice->section;
+    for (size_t offset = slice->start; offset < slice->end; offset += CHUNK) {
+        size_t end = MIN(offset + CHUNK, slice->end);
         for (enum form form = 0; form < FORM_COUNT; form++) {
             const GArray *keys = search->keys[form];
             if (keys->len == 0)
@@ -161,10 +190,39 @@ static void search_section(struct search *search, const struct image *image)
                 low -= (uint32_t)(section->range.start + offset) + CHUNK + FIELD + MAX_IMMEDIATE;
                 span += CHUNK + FIELD + MAX_IMMEDIATE;
             }
-            search_chunk(search, form, offset, end, low, span);
+            search_chunk(search, slice, form, offset, end, low, span);
         }
-        if (end % RELEASE_INTERVAL == 0)
-            image_release(image, section->bytes + end - RELEASE_INTERVAL, RELEASE_INTERVAL);
+    }
+    release(search, slice);
+}
+
+/* Returns how many bytes they have in all. */
+static uint64_t add_slices(struct search *search)
+{
+    uint64_t total = 0;
+    for (unsigned i = 0; i < search->image->mapped->len; i++) {
+        const struct section *section = &g_array_index(search->image->mapped, struct section, i);
+        if (!section->bytes || !(section->header.sh_flags & SHF_EXECINSTR))
+            continue;
+        total += section->range.size;
+        for (size_t start = 0; start < section->range.size; start += SLICE) {
+            struct slice slice = {section, start, MIN(start + SLICE, section->range.size),
+                                  g_array_new(false, false, sizeof(struct match))};
+            g_array_append_val(search->slices, slice);
+        }
+    }
+    return total;
+}
+
+static void visit_matches(const struct search *search, const GArray *matches,
+                          reference_visitor *visit, void *context)
+{
+    for (unsigned i = 0; i < matches->len; i++) {
+        struct match match = g_array_index(matches, struct match, i);
+        const struct slot *keys = (const struct slot *)search->keys[match.form]->data;
+        size_t count = count_up_to(keys, search->keys[match.form]->len, sizeof *keys, match.number);
+        for (; count && keys[count - 1].address == match.number; count--)
+            visit(match.site, keys[count - 1].value, context);
     }
 }
 
@@ -173,17 +231,26 @@ void references_find(const struct relocations *relocations, const GArray *target
 {
     if (targets->len == 0)
         return;
-    const struct image *image = relocations->image;
-    struct search search = {.visit = visit, .context = context};
+    g_autoptr(GArray) slices = g_array_new(false, false, sizeof(struct slice));
+    struct search search = {.image = relocations->image, .slices = slices};
     for (enum form form = 0; form < FORM_COUNT; form++)
         search.keys[form] = g_array_new(false, false, sizeof(struct slot));
     add_keys(&search, relocations, targets);
     for (enum form form = 0; form < FORM_COUNT; form++)
-        g_array_sort(search.keys[form], compare_addresses);
-    for (unsigned i = 0; i < image->mapped->len; i++) {
-        search.section = &g_array_index(image->mapped, struct section, i);
-        if (search.section->bytes && search.section->header.sh_flags & SHF_EXECINSTR)
-            search_section(&search, image);
+        sort_by_address(search.keys[form], NULL);
+
+    bool is_large = add_slices(&search) > SLICE;
+    struct work work = {.run = search_slice, .context = &search, .parts = slices->len};
+    if (is_large)
+        work_offer(&work);
+    work_finish(&work);
+
+    for (unsigned i = 0; i < slices->len; i++) {
+        const struct slice *slice = &g_array_index(slices, struct slice, i);
+        visit_matches(&search, slice->matches, visit, context);
+        if (slice->matches->len > 0)
+            release(&search, slice);
+        g_array_unref(slice->matches);
     }
     for (enum form form = 0; form < FORM_COUNT; form++)
         g_array_unref(search.keys[form]);

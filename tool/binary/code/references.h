@@ -11,7 +11,7 @@
 typedef void reference_visitor(uint64_t site, uint64_t target, void *context);
 
 /* `targets` are of uint64_t, sorted. They are found directly, through the GOT, and by their offset
- * in thread-local storage. */
+ * in thread-local storage. All processors search, and then the calling thread visits. */
 void references_find(const struct relocations *relocations, const GArray *targets,
                      reference_visitor *visit, void *context);
 

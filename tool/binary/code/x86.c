@@ -1,5 +1,7 @@
 #include "binary/code/x86.h"
 
+#include "binary/code/shapes.h"
+
 #include <Zydis/Zydis.h>
 #include <string.h>
 
@@ -96,47 +98,99 @@ static void convert_operands(const ZydisDecodedOperand *operands, uint8_t count,
     }
 }
 
+/* `decoded` is the disassembler's own account of the instruction. */
+static bool disassemble(const uint8_t *bytes, size_t size, uint64_t address,
+                        ZydisDecodedInstruction *decoded, struct instruction *instruction)
+{
+    ZydisDecoder decoder;
+    ZydisDecoderContext context;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, &context, bytes, size, decoded)))
+        return false;
+    *instruction = (struct instruction){
+        .address = address, .length = decoded->length, .operation = operation_of(decoded)};
+    if (instruction->operation == OP_NOTHING)
+        return true;
+    if (decoded->raw.imm[0].is_relative && instruction->operation >= OP_CALL) { /* the commonest */
+        instruction->target =
+            (struct operand){.kind = OPERAND_IMMEDIATE,
+                             .relative = true,
+                             .value = address + decoded->length + decoded->raw.imm[0].value.u};
+        return true;
+    }
+
+    /* Hidden operands are slow to decode, and only matter where the operation does not say all. */
+    uint8_t count = instruction->operation == OP_OTHER ? decoded->operand_count
+                                                       : decoded->operand_count_visible;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    if (count > 0 &&
+        ZYAN_FAILED(ZydisDecoderDecodeOperands(&decoder, &context, decoded, operands, count)))
+        return false;
+    convert_operands(operands, count, instruction);
+
+    struct operand *source = &instruction->source;
+    if (decoded->mnemonic == ZYDIS_MNEMONIC_XOR && source->kind == OPERAND_REGISTER &&
+        instruction->target.kind == OPERAND_REGISTER && source->base == instruction->target.base) {
+        instruction->operation = OP_MOVE;
+        *source = (struct operand){.kind = OPERAND_IMMEDIATE};
+    }
+    return true;
+}
+
+static struct field field_of(const ZydisDecodedInstruction *decoded, const struct operand *operand)
+{
+    if (operand->kind == OPERAND_MEMORY)
+        return (struct field){decoded->raw.disp.offset, decoded->raw.disp.size / 8, true};
+    if (operand->kind == OPERAND_IMMEDIATE)
+        return (struct field){decoded->raw.imm[0].offset, decoded->raw.imm[0].size / 8,
+                              decoded->raw.imm[0].is_signed};
+    return (struct field){0};
+}
+
+/* Some rare encodings scale their displacement, end with their opcode, keep a register in their
+ * immediate, or have two immediates. These are left to the disassembler. */
+static bool has_plain_fields(const ZydisDecodedInstruction *decoded)
+{
+    if (decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_VEX)
+        return decoded->raw.imm[0].size == 0;
+    return decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY && decoded->raw.imm[1].size == 0;
+}
+
+static void remember_shape(const uint8_t *bytes, const ZydisDecodedInstruction *decoded,
+                           const struct instruction *instruction)
+{
+    struct shape shape = {*instruction, field_of(decoded, &instruction->target),
+                          field_of(decoded, &instruction->source)};
+    /* At most one of two places in memory has the displacement, and this does not know which. */
+    bool has_two_places =
+        instruction->target.kind == OPERAND_MEMORY && instruction->source.kind == OPERAND_MEMORY;
+    unsigned field_bytes = (decoded->raw.disp.size + decoded->raw.imm[0].size) / 8U;
+    if (has_plain_fields(decoded) && !has_two_places)
+        shapes_remember(bytes, decoded->length - field_bytes, &shape);
+}
+
+bool x86_decode_bytes(const uint8_t *bytes, size_t size, uint64_t address,
+                      struct instruction *instruction)
+{
+    bool uses_cache = size >= SHAPES_LOOKAHEAD;
+    if (uses_cache && shapes_recall(bytes, address, instruction))
+        return true;
+    ZydisDecodedInstruction decoded;
+    if (!disassemble(bytes, size, address, &decoded, instruction))
+        return false;
+    if (uses_cache)
+        remember_shape(bytes, &decoded, instruction);
+    return true;
+}
+
 bool x86_decode(const struct image *image, uint64_t address, struct instruction *instruction)
 {
     const struct section *section = image_section_at(image, address);
     if (!section || !section->bytes)
         return false;
     uint64_t offset = address - section->range.start;
-    ZydisDecoder decoder;
-    ZydisDecoderContext context;
-    ZydisDecodedInstruction decoded;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, &context, section->bytes + offset,
-                                                  section->range.size - offset, &decoded)))
-        return false;
-    *instruction = (struct instruction){
-        .address = address, .length = decoded.length, .operation = operation_of(&decoded)};
-    if (instruction->operation == OP_NOTHING)
-        return true;
-    if (decoded.raw.imm[0].is_relative && instruction->operation >= OP_CALL) { /* the commonest */
-        instruction->target =
-            (struct operand){.kind = OPERAND_IMMEDIATE,
-                             .relative = true,
-                             .value = address + decoded.length + decoded.raw.imm[0].value.u};
-        return true;
-    }
-
-    /* Hidden operands are slow to decode, and only matter where the operation does not say all. */
-    uint8_t count =
-        instruction->operation == OP_OTHER ? decoded.operand_count : decoded.operand_count_visible;
-    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-    if (count > 0 &&
-        ZYAN_FAILED(ZydisDecoderDecodeOperands(&decoder, &context, &decoded, operands, count)))
-        return false;
-    convert_operands(operands, count, instruction);
-
-    struct operand *source = &instruction->source;
-    if (decoded.mnemonic == ZYDIS_MNEMONIC_XOR && source->kind == OPERAND_REGISTER &&
-        instruction->target.kind == OPERAND_REGISTER && source->base == instruction->target.base) {
-        instruction->operation = OP_MOVE;
-        *source = (struct operand){.kind = OPERAND_IMMEDIATE};
-    }
-    return true;
+    return x86_decode_bytes(section->bytes + offset, section->range.size - offset, address,
+                            instruction);
 }
 
 bool x86_keeps_frame(const struct image *image, uint64_t entry)

@@ -67,6 +67,9 @@ struct instruction {
 
 /* False if the file holds no valid instruction at `address`. */
 bool x86_decode(const struct image *image, uint64_t address, struct instruction *instruction);
+/* The same for the `size` bytes that lie at `address`. */
+bool x86_decode_bytes(const uint8_t *bytes, size_t size, uint64_t address,
+                      struct instruction *instruction);
 
 /* Whether the instruction is an SSE or AVX one. */
 bool x86_uses_vectors(const struct image *image, uint64_t address);

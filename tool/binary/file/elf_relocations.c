@@ -1,6 +1,7 @@
 #include "binary/file/elf_relocations.h"
 
 #include "base/error.h"
+#include "base/sort.h"
 
 #include <string.h>
 
@@ -10,11 +11,18 @@ struct relocation {
     bool has_addend; /* otherwise the addend is in the place that is relocated */
 };
 
-static bool read_relocation(Elf_Data *table, int index, struct relocation *relocation)
+/* libelf has put the table in this processor's byte order, so an entry of the usual kind only needs
+ * copying. Calling libelf for each one would take longer than all that is done with it. */
+static inline bool read_relocation(const struct image *image, Elf_Data *table, int index,
+                                   struct relocation *relocation)
 {
     GElf_Rela entry = {0};
     GElf_Rel short_entry;
-    if (table->d_type == ELF_T_RELA) {
+    if (table->d_type == ELF_T_RELA && image->word_size == 8) {
+        if ((size_t)index >= table->d_size / sizeof entry)
+            return false;
+        memcpy(&entry, (const char *)table->d_buf + (size_t)index * sizeof entry, sizeof entry);
+    } else if (table->d_type == ELF_T_RELA) {
         if (!gelf_getrela(table, index, &entry))
             return false;
     } else {
@@ -83,7 +91,7 @@ static void link_section(struct relocations *relocations, Elf_Data *table, uint8
 {
     const struct image *image = relocations->image;
     struct relocation entry;
-    for (int i = 0; read_relocation(table, i, &entry); i++) {
+    for (int i = 0; read_relocation(image, table, i, &entry); i++) {
         uint64_t symbol = symbol_table_address(&relocations->table, entry.symbol), value = symbol;
         unsigned size = 0;
         if (entry.type == 0)
@@ -205,7 +213,7 @@ static void read_loader_table(struct relocations *relocations, Elf_Data *table)
     const struct image *image = relocations->image;
     struct range ignored = {0};
     struct relocation entry;
-    for (int i = 0; read_relocation(table, i, &entry); i++) {
+    for (int i = 0; read_relocation(image, table, i, &entry); i++) {
         if (entry.type == 0)
             continue;
         if (entry.type == image->machine->copy) {
@@ -265,7 +273,7 @@ static void add_linked_got(struct relocations *relocations)
             g_array_append_val(filled, slot);
     }
     g_array_append_vals(relocations->slots, filled->data, filled->len);
-    g_array_sort(relocations->slots, compare_addresses);
+    sort_by_address(relocations->slots, NULL);
 }
 
 bool elf_relocations_read(struct relocations *relocations, GError **error)
@@ -277,9 +285,9 @@ bool elf_relocations_read(struct relocations *relocations, GError **error)
         return link_object(relocations, error);
     if (!read_loader_tables(relocations, error))
         return false;
-    g_array_sort(relocations->slots, compare_addresses);
-    g_array_sort(relocations->copies, compare_addresses);
-    g_array_sort(relocations->data_pointers, compare_addresses);
+    sort_by_address(relocations->slots, NULL);
+    sort_by_address(relocations->copies, NULL);
+    sort_by_address(relocations->data_pointers, NULL);
     if (image_is_x86_64(image))
         add_linked_got(relocations);
     return true;

@@ -54,13 +54,25 @@ bool symbol_table_for_relocations(struct symbol_table *table, const struct image
     return true;
 }
 
+/* libelf has put the table in this processor's byte order, so an entry of the usual class only
+ * needs copying. Calling libelf for each one would take longer than all that is done with it. */
+static bool copy_entry(const struct symbol_table *table, size_t index, GElf_Sym *entry,
+                       Elf32_Word *section)
+{
+    if (table->image->word_size != 8 || !table->entries || table->entries->d_type != ELF_T_SYM ||
+        table->extended_indexes)
+        return gelf_getsymshndx(table->entries, table->extended_indexes, (int)index, entry,
+                                section);
+    memcpy(entry, (const char *)table->entries->d_buf + index * sizeof *entry, sizeof *entry);
+    return true;
+}
+
 /* Reads an entry, with st_value turned into an address. Returns its name, or NULL if corrupt. */
 static const char *read_entry(const struct symbol_table *table, size_t index, GElf_Sym *entry)
 {
     const struct image *image = table->image;
     Elf32_Word section = 0;
-    if (index >= table->count ||
-        !gelf_getsymshndx(table->entries, table->extended_indexes, (int)index, entry, &section) ||
+    if (index >= table->count || !copy_entry(table, index, entry, &section) ||
         entry->st_name >= table->strings_size)
         return NULL;
     if (entry->st_shndx < SHN_LORESERVE)
@@ -117,6 +129,23 @@ static bool has_code_or_data(const struct image *image)
     return false;
 }
 
+/* The names lie in another order than the entries, so each would be a wait for memory. */
+static void prefetch_name(const struct symbol_table *table, size_t index)
+{
+    GElf_Sym entry;
+    Elf32_Word section;
+    if (index < table->count && copy_entry(table, index, &entry, &section) &&
+        entry.st_name < table->strings_size)
+        __builtin_prefetch(table->strings + entry.st_name);
+}
+
+/* Room that stays unused costs nothing, whereas growing would copy the list several times. */
+static void reserve(GArray *list, size_t count)
+{
+    g_array_set_size(list, (unsigned)count);
+    g_array_set_size(list, 0);
+}
+
 bool elf_symbols_read(struct symbols *symbols, const struct image *image, GError **error)
 {
     struct symbol_table table;
@@ -124,8 +153,10 @@ bool elf_symbols_read(struct symbols *symbols, const struct image *image, GError
     if (!open_table(&table, image, full ? SHT_SYMTAB : SHT_DYNSYM, error))
         return false;
 
+    reserve(symbols->functions, table.count);
     const char *file = NULL;
     for (size_t i = 1; i < table.count; i++) {
+        prefetch_name(&table, i + SYMBOLS_PREFETCH_DISTANCE);
         GElf_Sym entry;
         const char *name = read_entry(&table, i, &entry);
         if (!name)
@@ -138,7 +169,7 @@ bool elf_symbols_read(struct symbols *symbols, const struct image *image, GError
         }
         if (name[0] == '_' && name[1] == 'Z')
             symbols->has_cxx = true;
-        else if (g_str_has_prefix(name, "__cxa_guard_acquire"))
+        else if (name[0] == '_' && g_str_has_prefix(name, "__cxa_guard_acquire"))
             symbols->has_guard_calls = true;
 
         GArray *list = list_for(symbols, &entry);

@@ -168,6 +168,11 @@ static unsigned byte_shift(const struct image *image, unsigned index, unsigned s
 
 uint64_t image_decode(const struct image *image, const uint8_t *bytes, unsigned size)
 {
+    if (size == sizeof(uint32_t) && image->header.e_ident[EI_DATA] != ELFDATA2MSB) {
+        uint32_t word; /* the commonest, which is what searching the unwind index reads */
+        memcpy(&word, bytes, sizeof word);
+        return GUINT32_FROM_LE(word);
+    }
     uint64_t value = 0;
     for (unsigned i = 0; i < size; i++)
         value |= (uint64_t)bytes[i] << byte_shift(image, i, size);

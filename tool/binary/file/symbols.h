@@ -12,11 +12,17 @@ struct symbol {
     bool weak;
 };
 
+/* How many symbols ahead a loop over all of them asks for the name that it will need. */
+enum { SYMBOLS_PREFETCH_DISTANCE = 24 };
+
 struct symbols {
     GArray *functions, *objects; /* of struct symbol, by address; the best alias comes last */
-    bool complete;               /* false if only exported or global symbols are left */
-    const char *only_file;       /* the STT_FILE, if there is just one */
-    size_t file_count;           /* of STT_FILE symbols */
+    /* The few functions whose names begin with __ or _ZTH, as do those that the compiler and the
+     * runtime make. Searching these spares reading the names of all the others. */
+    GArray *reserved_functions;
+    bool complete;         /* false if only exported or global symbols are left */
+    const char *only_file; /* the STT_FILE, if there is just one */
+    size_t file_count;     /* of STT_FILE symbols */
     bool has_cxx;
     bool has_guard_calls; /* __cxa_guard_acquire is defined or imported */
 };

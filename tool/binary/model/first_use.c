@@ -115,12 +115,11 @@ static bool is_plainly_guarded(struct binary *binary, const struct extent *guard
 /* Only the function that registers an array's destructor shows which array that is for. */
 static void examine_registrars_of_stubs(struct hunt *hunt)
 {
-    const GArray *functions = hunt->binary->symbols.functions;
+    const GArray *functions = hunt->binary->symbols.reserved_functions;
     g_autoptr(GArray) stubs = g_array_new(false, false, sizeof(uint64_t));
     for (unsigned i = 0; i < functions->len; i++) {
         const struct symbol *function = &g_array_index(functions, struct symbol, i);
-        if (g_str_has_prefix(function->name, "__") &&
-            code_role_of(function->name) == ROLE_DESTRUCTOR_STUB)
+        if (code_role_of(function->name) == ROLE_DESTRUCTOR_STUB)
             g_array_append_val(stubs, function->range.start);
     }
     references_find(&hunt->binary->relocations, stubs, examine_around, hunt);
@@ -185,8 +184,9 @@ static void read_init_functions(struct hunt *hunt)
     struct binary *binary = hunt->binary;
     g_autoptr(GHashTable) wrapped = g_hash_table_new(g_str_hash, g_str_equal);
     bool any = false;
-    for (unsigned i = 0; i < binary->symbols.functions->len; i++) {
-        const struct symbol *symbol = &g_array_index(binary->symbols.functions, struct symbol, i);
+    const GArray *functions = binary->symbols.reserved_functions;
+    for (unsigned i = 0; i < functions->len; i++) {
+        const struct symbol *symbol = &g_array_index(functions, struct symbol, i);
         bool named = g_str_has_prefix(symbol->name, "_ZTH");
         if (!named && !g_str_has_prefix(symbol->name, "__tls_init"))
             continue;

@@ -5,12 +5,9 @@
 
 #include <sys/stat.h>
 
-enum { MAX_READERS = 3 };
-
 struct models {
     GHashTable *by_version, *latest_by_path;
     const char *const *debug_directories;
-    GThreadPool *readers[READINGS]; /* each NULL until needed */
 };
 
 struct models *models_new(const char *const *debug_directories)
@@ -28,6 +25,30 @@ static bool is_system_library(const char *path)
                                         "libgcc_s.so",   "libc++.so", "libc++abi.so",
                                         "libpthread.so", "libdl.so",  "libunwind.so"};
     return starts_with_any(base_name(path), names, G_N_ELEMENTS(names));
+}
+
+static void read_outline(void *context, G_GNUC_UNUSED size_t part)
+{
+    struct model *model = context;
+    if (model->problem)
+        return;
+    g_autoptr(GError) error = NULL;
+    /* Unpacking the C library's DWARF takes longer than all the rest of a small report. */
+    struct binary_options options = {.debug_directories = model->owner->debug_directories,
+                                     .file_backed = true,
+                                     .outline = true,
+                                     .skims_first_uses = true,
+                                     .without_dwarf = model->is_system};
+    model->binary = binary_read(model->path, model->contents, &options, &error);
+    model->problem = error ? g_strdup(error->message) : NULL;
+}
+
+static void read_whole(void *context, G_GNUC_UNUSED size_t part)
+{
+    struct model *model = context;
+    work_finish(&model->readings[READING_OUTLINE]);
+    if (model->binary)
+        binary_examine(model->binary);
 }
 
 struct model *models_find(struct models *models, const char *path)
@@ -48,61 +69,40 @@ struct model *models_find(struct models *models, const char *path)
                                 .is_system = is_system_library(path), .owner = models,
                                 .facts = g_hash_table_new(NULL, NULL)};
         model->problem = error ? g_strdup(error->message) : NULL;
-        g_mutex_init(&model->reading);
+        uint64_t size = model->contents ? g_bytes_get_size(model->contents) : 0;
+        model->readings[READING_OUTLINE] =
+            (struct work){.run = read_outline, .context = model, .parts = 1, .weight = size};
+        model->readings[READING_WHOLE] =
+            (struct work){.run = read_whole, .context = model, .parts = 1, .weight = size};
         g_hash_table_insert(models->by_version, g_steal_pointer(&version), model);
     }
     g_hash_table_replace(models->latest_by_path, (char *)model->path, model);
     return model;
 }
 
-static struct binary *read_model(struct model *model, enum reading reading)
+static struct binary *finish_reading(struct model *model, enum reading reading)
 {
     PROGRESS_READING(model->path);
-    g_mutex_lock(&model->reading);
-    if (!model->binary && !model->problem) {
-        g_autoptr(GError) error = NULL;
-        /* Unpacking the C library's DWARF takes longer than all the rest of a small report. */
-        struct binary_options options = {.debug_directories = model->owner->debug_directories,
-                                         .file_backed = true,
-                                         .outline = true,
-                                         .skims_first_uses = true,
-                                         .without_dwarf = model->is_system};
-        model->binary = binary_read(model->path, model->contents, &options, &error);
-        model->problem = error ? g_strdup(error->message) : NULL;
-    }
-    if (model->binary && reading == READING_WHOLE)
-        binary_examine(model->binary);
-    g_mutex_unlock(&model->reading);
+    work_finish(&model->readings[reading]);
     return model->binary;
 }
 
 struct binary *model_outline(struct model *model)
 {
-    return read_model(model, READING_OUTLINE);
+    /* The outline is not safe to use while another thread is completing it. */
+    return finish_reading(model, model->is_wanted_whole ? READING_WHOLE : READING_OUTLINE);
 }
 
 struct binary *model_binary(struct model *model)
 {
-    return read_model(model, READING_WHOLE);
+    return finish_reading(model, READING_WHOLE);
 }
 
-static void read_in_background(void *model, void *reading)
+void models_read_ahead(G_GNUC_UNUSED struct models *models, struct model *model,
+                       enum reading reading)
 {
-    read_model(model, GPOINTER_TO_UINT(reading));
-}
-
-void models_read_ahead(struct models *models, struct model *model, enum reading reading)
-{
-    if (model->was_read_ahead)
-        return;
-    model->was_read_ahead = true;
-    int spare = (int)g_get_num_processors() - 1;
-    GThreadPool **readers = &models->readers[reading];
-    if (!*readers && spare > 0)
-        *readers = g_thread_pool_new(read_in_background, GUINT_TO_POINTER(reading),
-                                     MIN(spare, MAX_READERS), false, NULL);
-    if (*readers)
-        g_thread_pool_push(*readers, model, NULL);
+    model->is_wanted_whole |= reading == READING_WHOLE;
+    work_offer(&model->readings[reading]);
 }
 
 void *model_fact(struct model *model, void *(*work_out)(struct model *model))

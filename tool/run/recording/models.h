@@ -4,7 +4,10 @@
 #ifndef ONSET_RUN_RECORDING_MODELS_H
 #define ONSET_RUN_RECORDING_MODELS_H
 
+#include "base/work.h"
 #include "binary/model/binary.h"
+
+enum reading { READING_OUTLINE, READING_WHOLE, READINGS };
 
 struct model {
     const char *path;      /* interned */
@@ -13,9 +16,9 @@ struct model {
     char *problem;         /* why there is no binary */
     bool is_system;        /* the C or C++ library, of which only the symbols are read */
     const struct models *owner;
-    GMutex reading; /* held while it is read */
-    bool was_read_ahead;
-    GHashTable *facts; /* see model_fact */
+    struct work readings[READINGS];
+    bool is_wanted_whole; /* READING_WHOLE has been offered to other threads */
+    GHashTable *facts;    /* see model_fact */
 };
 
 /* `debug_directories` is as in struct binary_options, and must outlive the result. */
@@ -29,8 +32,8 @@ struct binary *model_binary(struct model *model);
 /* The same, but its code may not have been read. See binary_examine. */
 struct binary *model_outline(struct model *model);
 
-/* Has a spare processor, if there is one, begin on it. */
-enum reading { READING_OUTLINE, READING_WHOLE, READINGS };
+/* Has the spare processors begin on it, the largest files first. The main thread joins them
+ * whenever it has to wait for a model. */
 void models_read_ahead(struct models *models, struct model *model, enum reading reading);
 
 /* What `work_out` returns for the model, which is asked only once. For the main thread. */

@@ -1,0 +1,110 @@
+/* Large files have hundreds of thousands of symbols, and comparing those with each other would be a
+ * large part of reading them. So this sorts small keys by the digits of their addresses, and then
+ * moves each element once. */
+#include "base/sort.h"
+
+#include "base/addresses.h"
+
+#include <string.h>
+
+enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, FEW = 128 };
+
+struct key {
+    uint64_t address;
+    size_t index; /* of the element, before the sort */
+};
+
+struct order {
+    const char *elements;
+    size_t stride;
+    GCompareFunc break_tie;
+};
+
+static int compare_keys(const void *left, const void *right, void *context)
+{
+    const struct order *order = context;
+    const struct key *a = left, *b = right;
+    if (a->address != b->address || !order->break_tie)
+        return compare_addresses(a, b);
+    return order->break_tie(order->elements + a->index * order->stride,
+                            order->elements + b->index * order->stride);
+}
+
+static void sort_by_digit(const struct key *from, struct key *to, size_t count, unsigned shift)
+{
+    unsigned next[DIGITS] = {0};
+    for (size_t i = 0; i < count; i++)
+        next[(from[i].address >> shift) % DIGITS]++;
+    for (unsigned digit = 0, start = 0; digit < DIGITS; digit++) {
+        unsigned with_digit = next[digit];
+        next[digit] = start;
+        start += with_digit;
+    }
+    for (size_t i = 0; i < count; i++)
+        to[next[(from[i].address >> shift) % DIGITS]++] = from[i];
+}
+
+/* Returns whichever of the two arrays has the result. */
+static struct key *sort_by_digits(struct key *keys, struct key *spare, size_t count)
+{
+    uint64_t varying = 0;
+    for (size_t i = 0; i < count; i++)
+        varying |= keys[i].address ^ keys[0].address;
+    while (varying) {
+        unsigned shift = (unsigned)__builtin_ctzll(varying);
+        sort_by_digit(keys, spare, count, shift);
+        struct key *sorted = spare;
+        spare = keys;
+        keys = sorted;
+        varying &= ~((uint64_t)(DIGITS - 1) << shift);
+    }
+    return keys;
+}
+
+static void break_ties(struct key *keys, size_t count, struct order *order)
+{
+    for (size_t start = 0, end = 1; end <= count; end++) {
+        if (end < count && keys[end].address == keys[start].address)
+            continue;
+        if (end - start > 1)
+            g_qsort_with_data(keys + start, (int)(end - start), sizeof *keys, compare_keys, order);
+        start = end;
+    }
+}
+
+/* Follows each cycle of the permutation, which spares a second copy of the elements. */
+static void move_elements(char *elements, size_t stride, struct key *keys, size_t count)
+{
+    g_autofree char *first = g_malloc(stride);
+    for (size_t start = 0; start < count; start++) {
+        if (keys[start].index == start)
+            continue;
+        memcpy(first, elements + start * stride, stride);
+        for (size_t to = start, from; keys[to].index != to; to = from) {
+            from = keys[to].index;
+            memcpy(elements + to * stride, from == start ? first : elements + from * stride,
+                   stride);
+            keys[to].index = to;
+        }
+    }
+}
+
+void sort_by_address(GArray *array, GCompareFunc break_tie)
+{
+    size_t count = array->len;
+    if (count < 2)
+        return;
+    struct order order = {array->data, g_array_get_element_size(array), break_tie};
+    g_autofree struct key *room = g_new(struct key, 2 * count);
+    struct key *keys = room;
+    for (size_t i = 0; i < count; i++)
+        keys[i] = (struct key){*(const uint64_t *)(order.elements + i * order.stride), i};
+    if (count <= FEW) {
+        g_qsort_with_data(keys, (int)count, sizeof *keys, compare_keys, &order);
+    } else {
+        keys = sort_by_digits(keys, room + count, count);
+        if (break_tie)
+            break_ties(keys, count, &order);
+    }
+    move_elements(array->data, order.stride, keys, count);
+}
