@@ -33,6 +33,7 @@ struct slice {
 };
 
 typedef uint16_t lanes __attribute__((vector_size(16)));
+typedef int16_t signed_lanes __attribute__((vector_size(16)));
 
 static void add_key(struct search *search, enum form form, uint64_t number, uint64_t target)
 {
@@ -129,7 +130,9 @@ static inline lanes test_upper_halves(const uint8_t *fields, uint16_t low, uint1
     memcpy(&halves, fields + FIELD / 2, sizeof halves);
     if (G_BYTE_ORDER == G_BIG_ENDIAN)
         halves = halves << 8 | halves >> 8;
-    return (lanes)(halves - low > span);
+    /* SSE2 compares only signed numbers. Flipping the sign bits makes that an unsigned test. */
+    enum { SIGN = 0x8000 };
+    return (lanes)((signed_lanes)(halves - (uint16_t)(low ^ SIGN)) > (int16_t)(span ^ SIGN));
 }
 
 /* Checks the fields whose value may lie in [low, low + span]. Few blocks have any. */

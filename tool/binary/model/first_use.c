@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+enum { OFFSET_ENDINGS = 1 << 12 };
+
 struct hunt {
     struct binary *binary;
     GHashTable *open_guards; /* of struct extent: those whose code has not been seen */
@@ -15,6 +17,7 @@ struct hunt {
     GHashTable *assigned;    /* of struct variable: thread-locals that another's initializer sets */
     uint64_t last_guard;     /* of those that are open; thread-local ones come last */
     uint64_t searched;       /* the latest function to be searched for those */
+    bool has_guard_ending[OFFSET_ENDINGS]; /* by a thread-local offset: spares most lookups */
     bool skims;
     bool in_init_function; /* and not in a copy, whose lines are those of its caller */
 };
@@ -140,8 +143,9 @@ static bool may_use_thread_guard(struct hunt *hunt, uint64_t site)
         uint32_t offset;
         memcpy(&offset, bytes + at, sizeof offset);
         uint64_t address = TLS_BASE + GUINT32_FROM_LE(offset);
-        const struct extent *guard =
-            address <= hunt->last_guard ? binary_extent_at(binary, address) : NULL;
+        if (!hunt->has_guard_ending[address % OFFSET_ENDINGS] || address > hunt->last_guard)
+            continue;
+        const struct extent *guard = binary_extent_at(binary, address);
         if (guard && guard->range.start == address &&
             g_hash_table_contains(hunt->open_guards, guard))
             return true;
@@ -169,6 +173,7 @@ static void open_guard(struct hunt *hunt, const struct extent *guard)
     if (variable && !may_be_first_use(variable))
         return;
     g_hash_table_add(hunt->open_guards, (struct extent *)guard);
+    hunt->has_guard_ending[guard->range.start % OFFSET_ENDINGS] |= guard->range.start >= TLS_BASE;
     if (!variable)
         return;
     /* __cxa_guard_acquire needs more room than the single byte that Clang gives a bare flag. */

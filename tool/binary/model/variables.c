@@ -1,6 +1,6 @@
 #include "binary/model/variables.h"
 
-#include "base/groups.h"
+#include "base/sort.h"
 #include "base/text.h"
 #include "binary/file/pe_symbols.h"
 #include "binary/msvc_names.h"
@@ -137,30 +137,60 @@ static void add_extent(struct binary *binary, const struct symbol *symbol, struc
     g_array_append_val(binary->extents, extent);
 }
 
-/* Static variables in different object files may share a name. */
-static char *key_for(const struct symbol *symbol, const char *stem)
+/* The variables that a guard or a temporary with this stem may belong to. Static variables in
+ * different object files may share a name. Under LTO they share an object file too. */
+struct namesakes {
+    const char *file; /* one pointer for each object file, or NULL */
+    char *stem;
+    struct variable *next; /* whose turn it is */
+    GQueue later;          /* the others, at first in address order */
+};
+
+static unsigned hash_namesakes(const void *key)
 {
-    return g_strdup_printf("%p %s", (const void *)symbol->file, stem);
+    const struct namesakes *namesakes = key;
+    return g_str_hash(namesakes->stem) ^ g_direct_hash(namesakes->file);
 }
 
-/* Under LTO they share an object file too, so a key has a queue of them, in address order. */
+static gboolean are_same_namesakes(const void *left, const void *right)
+{
+    const struct namesakes *a = left, *b = right;
+    return a->file == b->file && strcmp(a->stem, b->stem) == 0;
+}
+
+static void free_namesakes(void *key)
+{
+    struct namesakes *namesakes = key;
+    g_queue_clear(&namesakes->later);
+    g_free(namesakes->stem);
+    g_free(namesakes);
+}
+
 static void remember(GHashTable *owners, const struct symbol *symbol, struct variable *variable)
 {
-    g_autofree char *stem = name_as_mangled(variable->symbol);
-    groups_add(owners, key_for(symbol, stem), variable);
+    struct namesakes first = {symbol->file, name_as_mangled(variable->symbol), .next = variable};
+    struct namesakes *known = g_hash_table_lookup(owners, &first);
+    if (known) {
+        g_queue_push_tail(&known->later, variable);
+        g_free(first.stem);
+    } else {
+        g_hash_table_add(owners, g_memdup2(&first, sizeof first));
+    }
 }
 
 /* Namesakes take turns, which pairs them with guards that were laid out in the same order. */
 static struct variable *recall(GHashTable *owners, const struct symbol *symbol, const char *stem)
 {
-    g_autofree char *key = key_for(symbol, stem);
-    GQueue *namesakes = g_hash_table_lookup(owners, key);
+    struct namesakes key = {symbol->file, .stem = (char *)stem};
+    struct namesakes *namesakes = g_hash_table_lookup(owners, &key);
     if (!namesakes && symbol->file)
         return recall(owners, &(struct symbol){0}, stem);
     if (!namesakes)
         return NULL;
-    g_queue_push_tail_link(namesakes, g_queue_pop_head_link(namesakes));
-    return g_queue_peek_tail(namesakes);
+    struct variable *variable = namesakes->next;
+    g_queue_push_tail(&namesakes->later, variable);
+    namesakes->next = g_queue_pop_head(&namesakes->later);
+    return variable;
 }
 
 /* _ZGV <name>, which is all that is left of a variable that nothing reads. */
@@ -225,7 +255,8 @@ static bool is_alias(const struct variable *last, const struct symbol *symbol)
 
 void variables_read(struct binary *binary)
 {
-    g_autoptr(GHashTable) owners = groups_new();
+    g_autoptr(GHashTable) owners =
+        g_hash_table_new_full(hash_namesakes, are_same_namesakes, free_namesakes, NULL);
     g_autoptr(GPtrArray) guards = g_ptr_array_new();
     g_autoptr(GPtrArray) temporaries = g_ptr_array_new();
     struct variable *last = NULL;
@@ -257,5 +288,5 @@ void variables_read(struct binary *binary)
         attach_temporary(binary, owners, temporaries->pdata[i]);
     for (unsigned i = 0; i < guards->len; i++)
         attach_guard(binary, owners, guards->pdata[i]);
-    g_array_sort(binary->extents, compare_addresses);
+    sort_by_address(binary->extents, NULL);
 }
