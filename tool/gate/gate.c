@@ -33,7 +33,7 @@ static void add_side_effects(struct gate *gate, const char *place, struct gate_s
         struct side_effect effect = g_array_index(effects, struct side_effect, i);
         g_autofree char *callee = effect.symbol ? name_demangle(effect.symbol) : NULL;
         g_autofree char *name = effect.variable
-                                    ? g_strconcat("writes ", effect.variable->name, NULL)
+                                    ? g_strconcat("writes ", variable_name(effect.variable), NULL)
                                     : g_strconcat("calls ", callee ? callee : "(unnamed)", NULL);
         add(gate, "side-effect", place, name, subject);
     }
@@ -70,11 +70,11 @@ static void add_variable(struct gate *gate, struct binary *binary, struct variab
     bool suspect =
         variable->uncertain && variable->init <= INIT_CONSTANT && !(binary->gaps & GAP_CPU);
     if (variable->init == INIT_STARTUP || suspect)
-        add(gate, "variable", place, variable->name, subject);
+        add(gate, "variable", place, variable_name(variable), subject);
     else if (variable->init >= INIT_FIRST_USE && gate->first_use)
-        add(gate, "first-use", place, variable->name, subject);
+        add(gate, "first-use", place, variable_name(variable), subject);
     if (variable->destructor)
-        add(gate, "destructor", place, variable->name, subject);
+        add(gate, "destructor", place, variable_name(variable), subject);
 }
 
 static void add_binary(struct gate *gate, struct binary *binary)

@@ -23,8 +23,7 @@ json_t *json_names(const GPtrArray *variables)
 {
     json_t *array = json_array();
     for (unsigned i = 0; i < variables->len; i++)
-        json_array_append_new(array,
-                              json_text(((const struct variable *)variables->pdata[i])->name));
+        json_array_append_new(array, json_text(variable_name(variables->pdata[i])));
     return array;
 }
 

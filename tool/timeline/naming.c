@@ -121,7 +121,7 @@ static void name_after_variable(struct event *event, struct binary *binary,
                                 struct variable *variable)
 {
     event->location = binary_variable_location(binary, variable);
-    event->name = variable->name;
+    event->name = variable_name(variable);
 }
 
 static void name_guard(const struct namer *namer, struct event *event, const struct span *span)
@@ -131,7 +131,7 @@ static void name_guard(const struct namer *namer, struct event *event, const str
     if (variable)
         name_after_variable(event, guard.binary, variable);
     if (span->label.name) {
-        event->name = variable && variable->macro ? variable->name : span->label.name;
+        event->name = variable && variable->macro ? variable_name(variable) : span->label.name;
         event->location = span->label.location.file ? span->label.location : event->location;
     }
     if (event->name)

@@ -123,6 +123,9 @@ void binary_free(struct binary *binary);
 /* Completes an outline. */
 void binary_examine(struct binary *binary);
 
+/* Demangled and qualified. Only one thread at a time may ask about a binary's variables. */
+const char *variable_name(const struct variable *variable);
+
 /* The storage around `address`, or NULL. */
 const struct extent *binary_extent_at(const struct binary *binary, uint64_t address);
 /* The variable that the stub at `address` destroys, or NULL. */

@@ -9,7 +9,7 @@
 static bool is_listed(const struct variable *variable)
 {
     /* The object behind a structured binding, "[a, b]", may have no description. */
-    return variable->scope == SCOPE_PROCESS && !g_str_has_suffix(variable->name, "]");
+    return variable->scope == SCOPE_PROCESS && !g_str_has_suffix(variable_name(variable), "]");
 }
 
 enum verdict judge_by_lines(struct binary *binary, const struct touch *touch)
@@ -60,7 +60,8 @@ static bool is_defined_before(const struct variable *variable, const struct defi
                               const struct definition *theirs)
 {
     unsigned line = ours && theirs ? definition_line_beside(ours, theirs) : 0;
-    return line > 0 && line < definition_line_beside(theirs, ours) && !strchr(variable->name, '<');
+    return line > 0 && line < definition_line_beside(theirs, ours) &&
+           !strchr(variable_name(variable), '<');
 }
 
 /* GCC describes none of the initializer that LTO has merged, which leaves the order of definitions:

@@ -19,7 +19,7 @@ void binary_locate(struct binary *binary, struct variable *variable)
     struct definition *definition = definitions_find(binary->debug, variable->range.start, near,
                                                      variable->scope == SCOPE_FUNCTION);
     if (!definition && (variable->read_only || variable->thread_local))
-        definition = definitions_named(binary->debug, variable->name);
+        definition = definitions_named(binary->debug, variable_name(variable));
     /* Clang describes a static member by its declaration alone, but its code knows better. */
     if (variable->site && (!definition || definition->declared_in_class) &&
         !variable_is_emulated(variable))
@@ -31,9 +31,9 @@ void binary_locate(struct binary *binary, struct variable *variable)
         variable->location = definition_location(binary->debug, definition);
     if (name_is_mangled(variable->symbol) || (variable->macro && !definition->function))
         return;
-    if (definition->function && !strstr(variable->name, "::"))
-        variable->name =
-            binary_keep(binary, g_strdup_printf("%s()::%s", definition->function, variable->name));
+    if (definition->function && !strstr(variable_name(variable), "::"))
+        variable->name = binary_keep(
+            binary, g_strdup_printf("%s()::%s", definition->function, variable_name(variable)));
     variable->scope = definition->function                 ? SCOPE_FUNCTION
                       : definition_is_external(definition) ? SCOPE_PROCESS
                                                            : SCOPE_FILE;

@@ -66,7 +66,7 @@ static int compare_keys(const void *left, const void *right, G_GNUC_UNUSED void 
 
 static struct key key_of(struct variable *variable)
 {
-    return (struct key){variable->name, variable->file, variable->scope == SCOPE_FUNCTION,
+    return (struct key){variable_name(variable), variable->file, variable->scope == SCOPE_FUNCTION,
                         suffix_number(variable), variable};
 }
 
@@ -100,7 +100,7 @@ static void withdraw(struct recognizer *recognizer, struct variable *variable)
 static struct variable *take_sibling(struct recognizer *recognizer, const struct variable *part,
                                      const char *from, const char *to)
 {
-    g_autofree char *name = with_prefix(part->name, from, to);
+    g_autofree char *name = with_prefix(variable_name(part), from, to);
     if (!name)
         return NULL;
     struct key wanted = {name, part->file, part->scope == SCOPE_FUNCTION, suffix_number(part) - 1,
@@ -124,7 +124,7 @@ static char *function_key(const char *file, const char *name)
 static const struct symbol *function_of(const struct recognizer *recognizer,
                                         const struct variable *variable, const char *prefix)
 {
-    g_autofree char *name = with_prefix(variable->name, "", prefix);
+    g_autofree char *name = with_prefix(variable_name(variable), "", prefix);
     g_autofree char *key = function_key(variable->file, name);
     return g_hash_table_lookup(recognizer->functions, key);
 }
@@ -141,8 +141,8 @@ static void recognize_file_scope(struct recognizer *recognizer, struct variable 
     g_hash_table_insert(recognizer->hidden, life, storage);
     if (ready)
         g_hash_table_insert(recognizer->hidden, ready, storage);
-    storage->name =
-        binary_keep(recognizer->binary, with_prefix(storage->name, macro->storage_prefix, ""));
+    storage->name = binary_keep(recognizer->binary,
+                                with_prefix(variable_name(storage), macro->storage_prefix, ""));
     storage->macro = macro->name;
     /* After LTO a C symbol does not tell whether it was static, and most are. */
     bool unknown = !ready || (ready->local && !ready->file && !name_is_mangled(ready->symbol));
@@ -163,7 +163,7 @@ static void recognize_file_scope(struct recognizer *recognizer, struct variable 
 
 static void recognize_static(struct recognizer *recognizer, struct variable *once)
 {
-    g_autofree char *name = with_prefix(once->name, "onset_static_", "");
+    g_autofree char *name = with_prefix(variable_name(once), "onset_static_", "");
     if (!name || once->scope != SCOPE_FUNCTION)
         return;
     struct variable *storage = take_sibling(recognizer, once, "onset_static_", "");

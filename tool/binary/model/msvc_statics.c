@@ -14,8 +14,8 @@ void msvc_subjects_find(struct binary *binary)
     for (unsigned i = 0; i < binary->variables->len; i++) {
         struct variable *variable = binary->variables->pdata[i];
         /* The statics of two files may share a name, which then tells nothing. */
-        bool taken = g_hash_table_contains(by_name, variable->name);
-        g_hash_table_insert(by_name, (char *)variable->name, taken ? NULL : variable);
+        bool taken = g_hash_table_contains(by_name, variable_name(variable));
+        g_hash_table_insert(by_name, (char *)variable_name(variable), taken ? NULL : variable);
     }
     for (unsigned i = 0; i < binary->symbols.functions->len; i++) {
         const struct symbol *symbol = &g_array_index(binary->symbols.functions, struct symbol, i);
@@ -68,7 +68,7 @@ static bool may_guard(const struct guard *guard, const struct variable *variable
 {
     return variable && variable->scope == SCOPE_FUNCTION && !variable->macro &&
            !variable->read_only && variable->thread_local == (guard->range.start >= TLS_BASE) &&
-           g_str_has_prefix(variable->name, guard->function);
+           g_str_has_prefix(variable_name(variable), guard->function);
 }
 
 static void note(struct hunt *hunt, const struct effect *effect, uint64_t address,
@@ -168,7 +168,7 @@ static void judge_unseen(struct binary *binary, const GArray *guards)
         variable->uncertain |= binary->image->pe->symbol_count == 0 &&
                                variable->scope == SCOPE_FUNCTION && variable->init == INIT_ZERO;
         g_autofree char *function =
-            variable->scope == SCOPE_FUNCTION ? function_of(variable->name) : NULL;
+            variable->scope == SCOPE_FUNCTION ? function_of(variable_name(variable)) : NULL;
         struct guard *guard = function ? g_hash_table_lookup(by_function, function) : NULL;
         if (guard && variable->init == INIT_ZERO && may_guard(guard, variable)) {
             give_guard(variable, guard);

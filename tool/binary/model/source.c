@@ -126,7 +126,7 @@ static void order_by_line(struct binary *binary, struct routine *routine)
 static const struct definition *ordered_definition(struct binary *binary,
                                                    const struct variable *variable)
 {
-    return variable->guard || strchr(variable->name, '<')
+    return variable->guard || strchr(variable_name(variable), '<')
                ? NULL
                : definitions_at(binary->debug, variable->range.start);
 }
@@ -156,8 +156,8 @@ void source_refine(struct binary *binary, struct routine *routine, const struct 
     if (unit && has_unwritten(binary, unit)) {
         g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
         for (unsigned i = 0; i < activity->touches->len; i++)
-            g_hash_table_add(names,
-                             (char *)((struct touch *)activity->touches->pdata[i])->variable->name);
+            g_hash_table_add(names, (char *)variable_name(
+                                        ((struct touch *)activity->touches->pdata[i])->variable));
         adopt_unwritten(&(struct adoption){binary, routine, activity, names});
     }
     if (unit && !unit_is_merged(unit))

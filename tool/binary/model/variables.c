@@ -51,6 +51,11 @@ static bool is_c_source(const char *file)
            g_str_has_suffix(file, ".s") || g_str_has_suffix(file, ".o");
 }
 
+const char *variable_name(const struct variable *variable)
+{
+    return variable->name;
+}
+
 /* A local static in C is "name.0" to GCC, and "function.name" to Clang. */
 static void name_c_variable(struct binary *binary, struct variable *variable)
 {
@@ -61,7 +66,7 @@ static void name_c_variable(struct binary *binary, struct variable *variable)
         variable->scope = SCOPE_FUNCTION;
         if (!g_ascii_isdigit(suffix[1]))
             variable->name =
-                binary_keep(binary, g_strdup_printf("%s()::%.*s", variable->name,
+                binary_keep(binary, g_strdup_printf("%s()::%.*s", variable_name(variable),
                                                     (int)name_stem_length(suffix + 1), suffix + 1));
     } else if (optimized) {
         variable->scope = SCOPE_FILE;

@@ -47,7 +47,7 @@ static json_t *variable_object(struct binary *binary, struct variable *variable)
 {
     struct location location = binary_variable_location(binary, variable);
     json_t *object = json_object();
-    json_put(object, "name", json_text(variable->name));
+    json_put(object, "name", json_text(variable_name(variable)));
     json_put(object, "symbol", json_text(variable->symbol));
     json_put(object, "section", json_text(variable->section));
     json_put(object, "address",

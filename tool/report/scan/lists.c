@@ -29,7 +29,7 @@ static bool variable_matches(const struct page *page, struct binary *binary,
 {
     const char *filter = page->view->filter;
     return !filter || contains(binary_variable_location(binary, variable).file, filter) ||
-           contains(variable->name, filter);
+           contains(variable_name(variable), filter);
 }
 
 static bool routine_matches(const struct page *page, struct binary *binary,
@@ -79,12 +79,12 @@ static void print_reason(const struct page *page, struct binary *binary, struct 
                          const char *remark)
 {
     struct location location = binary_variable_location(binary, variable);
-    if (strcmp(variable->name, "std::__ioinit") == 0) {
+    if (strcmp(variable_name(variable), "std::__ioinit") == 0) {
         remark = "from #include <iostream>";
         location = (struct location){0};
     }
     console_print(page->console, STYLE_PLAIN, "%12s", "");
-    print_name(page, variable->name, location.line || *remark ? NAME_COLUMN : 0);
+    print_name(page, variable_name(variable), location.line || *remark ? NAME_COLUMN : 0);
     print_place(page, location.line ? location : (struct location){0}, remark);
 }
 
@@ -188,7 +188,7 @@ static void print_variable(struct page *page, const struct row *row)
                   section_length(variable->section), variable->section,
                   variable->read_only ? 'r' : '-', variable->thread_local ? 't' : '-',
                   variable->destructor ? 'd' : '-');
-    print_name(page, variable->name, !location.file ? 0 : NAME_COLUMN);
+    print_name(page, variable_name(variable), !location.file ? 0 : NAME_COLUMN);
     print_place(page, location, variable->macro ? variable->macro : "");
 }
 

@@ -63,8 +63,7 @@ char *describe_event(const struct event *event, bool briefly)
     else if (!by_file && *place)
         g_string_append_printf(text, " (%s)", place);
     for (unsigned i = 0; i < MIN(count, max_variables); i++)
-        g_string_append_printf(text, "%s%s", i ? ", " : ": ",
-                               ((const struct variable *)variables->pdata[i])->name);
+        g_string_append_printf(text, "%s%s", i ? ", " : ": ", variable_name(variables->pdata[i]));
     if (count > max_variables)
         g_string_append_printf(text, " and %u more", count - max_variables);
     return g_string_free(text, false);
