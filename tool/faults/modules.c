@@ -25,9 +25,9 @@ bool variable_is_system(const struct variable *variable)
 {
     static const char *const namespaces[] = {"std::", "__gnu_", "__cxxabiv1::"};
     /* libstdc++'s own objects go by their file's name, where a program's go by their source's. */
-    return starts_with_any(variable->name, namespaces, G_N_ELEMENTS(namespaces)) ||
+    return starts_with_any(variable_name(variable), namespaces, G_N_ELEMENTS(namespaces)) ||
            (variable->file && g_str_has_suffix(variable->file, ".o") &&
-            g_str_has_prefix(variable->name, "(anonymous namespace)::"));
+            g_str_has_prefix(variable_name(variable), "(anonymous namespace)::"));
 }
 
 struct binary *mapping_binary(const struct mapping *mapping)

@@ -98,7 +98,7 @@ const char *subject_name(struct scene *scene, const struct subject *subject)
         return TEXT(scene, "%s+0x%" PRIx64, mapping_name(subject->mapping),
                     subject->range.start - subject->mapping->bias);
     binary_locate(subject->mapping->model->binary, subject->variable);
-    return subject->variable->name;
+    return variable_name(subject->variable);
 }
 
 const char *span_subject_name(struct scene *scene, const struct span *span)
