@@ -91,7 +91,7 @@ struct binary *binary_read(const char *path, GBytes *contents, const struct bina
     binary->strings = g_string_chunk_new(4096);
     binary->initializers = g_ptr_array_new_with_free_func(routine_free);
     binary->finalizers = g_ptr_array_new_with_free_func(routine_free);
-    binary->variables = g_ptr_array_new_with_free_func(g_free);
+    binary->variables = g_ptr_array_new_with_free_func(variable_free);
     binary->extents = g_array_new(false, false, sizeof(struct extent));
     binary->image = image_open(contents, options->file_backed, error);
     if (!binary->image || !read_outline(binary, options, error)) {

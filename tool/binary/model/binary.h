@@ -21,7 +21,9 @@ enum claim {
 
 struct variable {
     struct range range; /* empty if the optimizer kept the initialization but not the storage */
-    const char *name;   /* demangled and qualified */
+    /* For variable_name: a name that overrides the symbol's, and the symbol's once it is needed. */
+    const char *given_name;
+    char *demangled;
     const char *symbol;
     const char *section;
     const char *file;              /* the source file's base name, where symbols tell it */

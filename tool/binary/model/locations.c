@@ -32,7 +32,7 @@ void binary_locate(struct binary *binary, struct variable *variable)
     if (name_is_mangled(variable->symbol) || (variable->macro && !definition->function))
         return;
     if (definition->function && !strstr(variable_name(variable), "::"))
-        variable->name = binary_keep(
+        variable->given_name = binary_keep(
             binary, g_strdup_printf("%s()::%s", definition->function, variable_name(variable)));
     variable->scope = definition->function                 ? SCOPE_FUNCTION
                       : definition_is_external(definition) ? SCOPE_PROCESS

@@ -1,5 +1,6 @@
 #include "binary/model/macros.h"
 
+#include "binary/model/variables.h"
 #include "binary/names.h"
 
 #include <stdlib.h>
@@ -141,8 +142,8 @@ static void recognize_file_scope(struct recognizer *recognizer, struct variable 
     g_hash_table_insert(recognizer->hidden, life, storage);
     if (ready)
         g_hash_table_insert(recognizer->hidden, ready, storage);
-    storage->name = binary_keep(recognizer->binary,
-                                with_prefix(variable_name(storage), macro->storage_prefix, ""));
+    storage->given_name = binary_keep(
+        recognizer->binary, with_prefix(variable_name(storage), macro->storage_prefix, ""));
     storage->macro = macro->name;
     /* After LTO a C symbol does not tell whether it was static, and most are. */
     bool unknown = !ready || (ready->local && !ready->file && !name_is_mangled(ready->symbol));
@@ -172,7 +173,7 @@ static void recognize_static(struct recognizer *recognizer, struct variable *onc
         g_hash_table_insert(recognizer->hidden, once, storage);
     } else { /* nothing reads it, so only the flag is left */
         storage = once;
-        storage->name = binary_keep(recognizer->binary, g_steal_pointer(&name));
+        storage->given_name = binary_keep(recognizer->binary, g_steal_pointer(&name));
     }
     storage->macro = "ONSET_STATIC";
     storage->init = INIT_FIRST_USE;
@@ -212,7 +213,7 @@ static void hide_bookkeeping(struct recognizer *recognizer)
         if (served)
             *extent = (struct extent){extent->range, served, .guard = true};
     }
-    GPtrArray *shown = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *shown = g_ptr_array_new_with_free_func(variable_free);
     for (unsigned i = 0; i < binary->variables->len; i++)
         if (!g_hash_table_contains(recognizer->hidden, binary->variables->pdata[i]))
             g_ptr_array_add(shown, g_steal_pointer(&binary->variables->pdata[i]));

@@ -53,7 +53,20 @@ static bool is_c_source(const char *file)
 
 const char *variable_name(const struct variable *variable)
 {
-    return variable->name;
+    if (variable->given_name)
+        return variable->given_name;
+    /* A large file has tens of thousands of variables, and a report names few of them. */
+    if (!variable->demangled)
+        ((struct variable *)variable)->demangled = name_demangle(variable->symbol);
+    return variable->demangled;
+}
+
+void variable_free(void *pointer)
+{
+    struct variable *variable = pointer;
+    if (variable)
+        g_free(variable->demangled);
+    g_free(variable);
 }
 
 /* A local static in C is "name.0" to GCC, and "function.name" to Clang. */
@@ -65,7 +78,7 @@ static void name_c_variable(struct binary *binary, struct variable *variable)
     if (*suffix == '.' && !optimized) {
         variable->scope = SCOPE_FUNCTION;
         if (!g_ascii_isdigit(suffix[1]))
-            variable->name =
+            variable->given_name =
                 binary_keep(binary, g_strdup_printf("%s()::%.*s", variable_name(variable),
                                                     (int)name_stem_length(suffix + 1), suffix + 1));
     } else if (optimized) {
@@ -81,7 +94,8 @@ static void name_c_variable(struct binary *binary, struct variable *variable)
 static void name_variable(struct binary *binary, struct variable *variable, const char *symbol)
 {
     variable->symbol = symbol;
-    variable->name = binary_keep(binary, name_demangle(symbol));
+    variable->given_name = NULL;
+    g_clear_pointer(&variable->demangled, g_free);
     if (!name_is_mangled(symbol))
         name_c_variable(binary, variable);
     else if (name_is_local_static(symbol))
@@ -130,7 +144,7 @@ static struct variable *new_variable(struct binary *binary, const struct symbol 
 struct variable *variables_add_removed(struct binary *binary, const char *name, enum scope scope)
 {
     struct variable *variable = g_new(struct variable, 1);
-    *variable = (struct variable){.name = name, .symbol = "", .section = "", .scope = scope};
+    *variable = (struct variable){.given_name = name, .symbol = "", .section = "", .scope = scope};
     g_ptr_array_add(binary->variables, variable);
     return variable;
 }

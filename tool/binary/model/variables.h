@@ -6,6 +6,7 @@
 #include "binary/model/binary.h"
 
 void variables_read(struct binary *binary);
+void variable_free(void *pointer);
 
 /* INIT_ZERO or INIT_CONSTANT: what it is if no code initializes it. */
 enum init variable_init_at_load(const struct image *image, const struct variable *variable);
