@@ -77,6 +77,7 @@ add_library(onset-core STATIC
   tool/binary/model/locations.c
   tool/binary/model/macros.c
   tool/binary/model/msvc_statics.c
+  tool/binary/model/namesakes.c
   tool/binary/model/ownership.c
   tool/binary/model/pe_routines.c
   tool/binary/model/probe.c

@@ -3,6 +3,7 @@
 #include "base/sort.h"
 #include "base/text.h"
 #include "binary/file/pe_symbols.h"
+#include "binary/model/namesakes.h"
 #include "binary/msvc_names.h"
 #include "binary/names.h"
 
@@ -156,67 +157,12 @@ static void add_extent(struct binary *binary, const struct symbol *symbol, struc
     g_array_append_val(binary->extents, extent);
 }
 
-/* The variables that a guard or a temporary with this stem may belong to. Static variables in
- * different object files may share a name. Under LTO they share an object file too. */
-struct namesakes {
-    const char *file; /* one pointer for each object file, or NULL */
-    char *stem;
-    struct variable *next; /* whose turn it is */
-    GQueue later;          /* the others, at first in address order */
-};
-
-static unsigned hash_namesakes(const void *key)
-{
-    const struct namesakes *namesakes = key;
-    return g_str_hash(namesakes->stem) ^ g_direct_hash(namesakes->file);
-}
-
-static gboolean are_same_namesakes(const void *left, const void *right)
-{
-    const struct namesakes *a = left, *b = right;
-    return a->file == b->file && strcmp(a->stem, b->stem) == 0;
-}
-
-static void free_namesakes(void *key)
-{
-    struct namesakes *namesakes = key;
-    g_queue_clear(&namesakes->later);
-    g_free(namesakes->stem);
-    g_free(namesakes);
-}
-
-static void remember(GHashTable *owners, const struct symbol *symbol, struct variable *variable)
-{
-    struct namesakes first = {symbol->file, name_as_mangled(variable->symbol), .next = variable};
-    struct namesakes *known = g_hash_table_lookup(owners, &first);
-    if (known) {
-        g_queue_push_tail(&known->later, variable);
-        g_free(first.stem);
-    } else {
-        g_hash_table_add(owners, g_memdup2(&first, sizeof first));
-    }
-}
-
-/* Namesakes take turns, which pairs them with guards that were laid out in the same order. */
-static struct variable *recall(GHashTable *owners, const struct symbol *symbol, const char *stem)
-{
-    struct namesakes key = {symbol->file, .stem = (char *)stem};
-    struct namesakes *namesakes = g_hash_table_lookup(owners, &key);
-    if (!namesakes && symbol->file)
-        return recall(owners, &(struct symbol){0}, stem);
-    if (!namesakes)
-        return NULL;
-    struct variable *variable = namesakes->next;
-    g_queue_push_tail(&namesakes->later, variable);
-    namesakes->next = g_queue_pop_head(&namesakes->later);
-    return variable;
-}
-
 /* _ZGV <name>, which is all that is left of a variable that nothing reads. */
-static void attach_guard(struct binary *binary, GHashTable *owners, const struct symbol *symbol)
+static void attach_guard(struct binary *binary, struct namesakes *owners,
+                         const struct symbol *symbol)
 {
     g_autofree char *stem = g_strndup(symbol->name + 4, name_stem_length(symbol->name) - 4);
-    struct variable *owner = recall(owners, symbol, stem);
+    struct variable *owner = namesakes_next(owners, symbol->file, stem);
     if (!owner && *stem != 'Z' && !binary->symbols.complete)
         return;
     if (!owner) {
@@ -228,13 +174,14 @@ static void attach_guard(struct binary *binary, GHashTable *owners, const struct
 }
 
 /* _ZGR <name> [<seq-id>] _ */
-static void attach_temporary(struct binary *binary, GHashTable *owners, const struct symbol *symbol)
+static void attach_temporary(struct binary *binary, struct namesakes *owners,
+                             const struct symbol *symbol)
 {
     enum { MAX_SEQUENCE_LENGTH = 3 };
     size_t length = name_stem_length(symbol->name) - 4;
     for (size_t cut = 1; cut <= MAX_SEQUENCE_LENGTH + 1 && cut < length; cut++) {
         g_autofree char *stem = g_strndup(symbol->name + 4, length - cut);
-        struct variable *owner = recall(owners, symbol, stem);
+        struct variable *owner = namesakes_next(owners, symbol->file, stem);
         if (owner) {
             add_extent(binary, symbol, owner);
             return;
@@ -246,20 +193,20 @@ static void attach_temporary(struct binary *binary, GHashTable *owners, const st
     g_autofree char *demangled = name_demangle(name);
     if (!name_is_mangled(demangled) && binary->symbols.complete) {
         struct variable *owner = new_variable(binary, symbol, name);
-        remember(owners, symbol, owner);
+        namesakes_add(owners, symbol->file, owner);
         add_extent(binary, symbol, owner);
     }
 }
 
 /* Clang splits a static aggregate into "name.0", "name.1" and so on. After full LTO, when there is
  * no file, such suffixes may instead tell apart the variables of different files. */
-static struct variable *whole_of(GHashTable *owners, const struct symbol *symbol)
+static struct variable *whole_of(struct namesakes *owners, const struct symbol *symbol)
 {
     const char *suffix = symbol->name + name_stem_length(symbol->name);
     if (!name_is_mangled(symbol->name) || suffix[0] != '.' || !g_ascii_isdigit(suffix[1]))
         return NULL;
     g_autofree char *stem = name_as_mangled(symbol->name);
-    struct variable *whole = recall(owners, symbol, stem);
+    struct variable *whole = namesakes_next(owners, symbol->file, stem);
     return whole && (whole->file || strchr(whole->symbol, '.')) ? whole : NULL;
 }
 
@@ -274,8 +221,7 @@ static bool is_alias(const struct variable *last, const struct symbol *symbol)
 
 void variables_read(struct binary *binary)
 {
-    g_autoptr(GHashTable) owners =
-        g_hash_table_new_full(hash_namesakes, are_same_namesakes, free_namesakes, NULL);
+    struct namesakes *owners = namesakes_new(binary->symbols.objects->len);
     g_autoptr(GPtrArray) guards = g_ptr_array_new();
     g_autoptr(GPtrArray) temporaries = g_ptr_array_new();
     struct variable *last = NULL;
@@ -300,12 +246,13 @@ void variables_read(struct binary *binary)
         } else {
             last = new_variable(binary, symbol, symbol->name);
             add_extent(binary, symbol, last);
-            remember(owners, symbol, last);
+            namesakes_add(owners, symbol->file, last);
         }
     }
     for (unsigned i = 0; i < temporaries->len; i++)
         attach_temporary(binary, owners, temporaries->pdata[i]);
     for (unsigned i = 0; i < guards->len; i++)
         attach_guard(binary, owners, guards->pdata[i]);
+    namesakes_free(owners);
     sort_by_address(binary->extents, NULL);
 }
