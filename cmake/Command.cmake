@@ -50,6 +50,7 @@ add_library(onset-core STATIC
   tool/binary/code/graph.c
   tool/binary/code/references.c
   tool/binary/code/shapes.c
+  tool/binary/code/sieve.c
   tool/binary/code/x86.c
   tool/binary/dwarf/debug_info.c
   tool/binary/dwarf/definitions.c

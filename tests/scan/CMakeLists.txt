@@ -26,3 +26,11 @@ foreach(name IN ITEMS bad_input files gate generated initializers macros pe syst
     LABELS scan ENVIRONMENT "${environment}" SKIP_REGULAR_EXPRESSION "\nOK .skipped=")
 endforeach()
 set_tests_properties(scan-pe PROPERTIES LABELS "scan;cross")
+
+add_executable(scan-shortcuts shortcuts.c)
+target_link_libraries(scan-shortcuts PRIVATE onset-core)
+onset_strict_warnings(scan-shortcuts)
+set_target_properties(scan-shortcuts PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_test(NAME scan-shortcuts COMMAND scan-shortcuts)
+set_tests_properties(scan-shortcuts PROPERTIES LABELS scan)

@@ -89,12 +89,22 @@ static void move_elements(char *elements, size_t stride, struct key *keys, size_
     }
 }
 
+/* Linkers write much in order. */
+static bool is_strictly_ascending(const struct order *order, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if (compare_addresses(order->elements + (i - 1) * order->stride,
+                              order->elements + i * order->stride) >= 0)
+            return false;
+    return true;
+}
+
 void sort_by_address(GArray *array, GCompareFunc break_tie)
 {
     size_t count = array->len;
-    if (count < 2)
-        return;
     struct order order = {array->data, g_array_get_element_size(array), break_tie};
+    if (is_strictly_ascending(&order, count))
+        return;
     g_autofree struct key *room = g_new(struct key, 2 * count);
     struct key *keys = room;
     for (size_t i = 0; i < count; i++)

@@ -31,9 +31,14 @@ char *text_escape(const char *bytes, const char *special)
 
 bool starts_with_any(const char *text, const char *const *prefixes, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        if (text[0] == prefixes[i][0] && g_str_has_prefix(text, prefixes[i]))
+    /* Most differ within two characters, which is sooner than a library call would begin. */
+    for (size_t i = 0; i < count; i++) {
+        size_t same = 0;
+        while (prefixes[i][same] && prefixes[i][same] == text[same])
+            same++;
+        if (!prefixes[i][same])
             return true;
+    }
     return false;
 }
 

@@ -397,6 +397,8 @@ bool msvc_is_local_static(const char *symbol)
 
 enum msvc_guard msvc_guard_kind(const char *symbol)
 {
+    if (symbol[0] != '?')
+        return MSVC_NO_GUARD;
     if (g_str_has_prefix(symbol, "?$TSS"))
         return MSVC_EPOCH_GUARD;
     bool numbered = g_str_has_prefix(symbol, "?$S") && g_ascii_isdigit(symbol[3]) &&

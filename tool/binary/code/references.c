@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "base/work.h"
+#include "binary/code/sieve.h"
 #include "binary/file/pe.h"
 
 #include <string.h>
@@ -31,9 +32,6 @@ struct slice {
     size_t start, end; /* offsets in the section */
     GArray *matches;   /* of struct match */
 };
-
-typedef uint16_t lanes __attribute__((vector_size(16)));
-typedef int16_t signed_lanes __attribute__((vector_size(16)));
 
 static void add_key(struct search *search, enum form form, uint64_t number, uint64_t target)
 {
@@ -122,50 +120,16 @@ static void check_field(const struct search *search, struct slice *slice, enum f
     }
 }
 
-/* For eight fields two bytes apart, all ones in each whose upper half is outside [low, low + span].
- */
-static inline lanes test_upper_halves(const uint8_t *fields, uint16_t low, uint16_t span)
-{
-    lanes halves;
-    memcpy(&halves, fields + FIELD / 2, sizeof halves);
-    if (G_BYTE_ORDER == G_BIG_ENDIAN)
-        halves = halves << 8 | halves >> 8;
-    /* SSE2 compares only signed numbers. Flipping the sign bits makes that an unsigned test. */
-    enum { SIGN = 0x8000 };
-    return (lanes)((signed_lanes)(halves - (uint16_t)(low ^ SIGN)) > (int16_t)(span ^ SIGN));
-}
-
-/* Checks the fields whose value may lie in [low, low + span]. Few blocks have any. */
 static void search_chunk(const struct search *search, struct slice *slice, enum form form,
-                         size_t offset, size_t end, uint32_t low, uint32_t span)
+                         size_t offset, size_t end, struct sieve sieve)
 {
-    enum { BLOCK = 2 * sizeof(lanes) };
-    const uint8_t *bytes = slice->section->bytes;
     size_t size = slice->section->range.size;
-    uint16_t upper_low = (uint16_t)(low >> 16);
-    uint16_t upper_span = (uint16_t)MIN(((low & UINT16_MAX) + (uint64_t)span) >> 16, UINT16_MAX);
-    for (; offset < end && offset + BLOCK + FIELD <= size; offset += BLOCK) {
-        const uint8_t *block = bytes + offset, *middle = block + sizeof(lanes);
-        /* The processor does not read ahead from one page into the next by itself. */
-        __builtin_prefetch(bytes + MIN(offset + CHUNK, size));
-        /* A lane has four bits: its even and odd offset in each half of the block. */
-        lanes misses = (test_upper_halves(block, upper_low, upper_span) & 1) |
-                       (test_upper_halves(block + 1, upper_low, upper_span) & 2) |
-                       (test_upper_halves(middle, upper_low, upper_span) & 4) |
-                       (test_upper_halves(middle + 1, upper_low, upper_span) & 8);
-        lanes hits = misses ^ 15;
-        uint64_t words[2];
-        memcpy(words, &hits, sizeof words);
-        for (size_t half = 0; (words[0] | words[1]) && half < 2; half++) {
-            for (uint64_t word = words[half]; word; word &= word - 1) {
-                size_t bit = (size_t)__builtin_ctzll(word);
-                size_t lane = 4 * half + (G_BYTE_ORDER == G_BIG_ENDIAN ? 3 - bit / 16 : bit / 16);
-                check_field(search, slice, form,
-                            offset + 2 * lane + bit % 2 + (bit & 2 ? sizeof(lanes) : 0));
-            }
-        }
-    }
-    for (; offset < end && offset + FIELD <= size; offset++)
+    end = MIN(end, size < FIELD ? 0 : size - FIELD + 1);
+    for (uint32_t passed; (passed = sieve_next(sieve, slice->section->bytes, &offset, end));
+         offset += SIEVE_BLOCK)
+        for (; passed; passed &= passed - 1)
+            check_field(search, slice, form, offset + (size_t)__builtin_ctz(passed));
+    for (; offset < end; offset++)
         check_field(search, slice, form, offset);
 }
 
@@ -193,7 +157,7 @@ static void search_slice(void *context, size_t index)
                 low -= (uint32_t)(section->range.start + offset) + CHUNK + FIELD + MAX_IMMEDIATE;
                 span += CHUNK + FIELD + MAX_IMMEDIATE;
             }
-            search_chunk(search, slice, form, offset, end, low, span);
+            search_chunk(search, slice, form, offset, end, sieve_for(low, span));
         }
     }
     release(search, slice);

@@ -181,9 +181,13 @@ struct range elf_image_function_at(const struct image *image, uint64_t address)
         header[3] != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
         return (struct range){0};
     uint64_t low = 0, high = image_integer(image, index + COUNT, 4);
+    const uint8_t *table = image_bytes(image, index + TABLE, high * ENTRY_SIZE);
+    if (!table)
+        return (struct range){0};
     while (high - low > 1) {
         uint64_t middle = low + (high - low) / 2;
-        if (relative_to(image, index, index + TABLE + middle * ENTRY_SIZE) <= address)
+        int32_t start = (int32_t)image_decode(image, table + middle * ENTRY_SIZE, 4);
+        if (index + (uint64_t)(int64_t)start <= address)
             low = middle;
         else
             high = middle;

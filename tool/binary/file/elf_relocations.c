@@ -202,31 +202,43 @@ static uint64_t loaded_value(const struct relocations *relocations, const struct
     }
 }
 
-/* Nearly all relocations are for vtables and other data, and are not worth keeping. */
-static bool holds_slots(const struct section *section)
+/* What is kept of the relocations in one section. */
+struct destination {
+    struct range range;
+    enum { KEEP_NOTHING, KEEP_PLACE, KEEP_SLOT } keeps;
+};
+
+static struct destination destination_at(const struct image *image, uint64_t address)
 {
-    return !g_str_has_prefix(section->name, ".data");
+    const struct section *section = image_section_at(image, address);
+    if (!section)
+        return (struct destination){.keeps = KEEP_NOTHING};
+    if (!g_str_has_prefix(section->name, ".data"))
+        return (struct destination){section->range, KEEP_SLOT};
+    /* Nearly all relocations are for vtables and other constants, and are not worth keeping. */
+    return (struct destination){section->range,
+                                strcmp(section->name, ".data") == 0 ? KEEP_PLACE : KEEP_NOTHING};
 }
 
 static void read_loader_table(struct relocations *relocations, Elf_Data *table)
 {
     const struct image *image = relocations->image;
-    struct range ignored = {0};
+    struct destination destination = {0}; /* neighbouring entries mostly share one */
     struct relocation entry;
     for (int i = 0; read_relocation(image, table, i, &entry); i++) {
         if (entry.type == 0)
             continue;
+        uint64_t place = entry.offset;
         if (entry.type == image->machine->copy) {
-            g_array_append_val(relocations->copies, entry.offset);
-        } else if (!range_contains(ignored, entry.offset)) {
-            const struct section *section = image_section_at(image, entry.offset);
-            if (section && holds_slots(section))
-                relocations_add_slot(relocations, entry.offset, loaded_value(relocations, &entry));
-            else if (section && strcmp(section->name, ".data") == 0)
-                g_array_append_val(relocations->data_pointers, entry.offset);
-            else if (section)
-                ignored = section->range;
+            g_array_append_val(relocations->copies, place);
+            continue;
         }
+        if (!range_contains(destination.range, place))
+            destination = destination_at(image, place);
+        if (destination.keeps == KEEP_SLOT)
+            relocations_add_slot(relocations, place, loaded_value(relocations, &entry));
+        else if (destination.keeps == KEEP_PLACE)
+            g_array_append_val(relocations->data_pointers, place);
     }
 }
 
