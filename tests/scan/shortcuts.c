@@ -58,6 +58,10 @@ static void *compare_decodings(void *seed)
 /* Random bytes soon fill a cache, and each thread begins with an empty one. */
 static void test_shapes(void)
 {
+    /* MOVDIR64B has two places in memory, and the one that is reported has no displacement. */
+    uint8_t movdir64b[32] = {0x66, 0x0f, 0x38, 0xf8, 0x05, 1};
+    for (; movdir64b[5] < 3; movdir64b[5]++)
+        g_assert_true(decodes_alike(movdir64b, sizeof movdir64b, 0));
     for (unsigned seed = SEED; seed < SEED + 50; seed++)
         g_thread_join(g_thread_new("decoder", compare_decodings, GUINT_TO_POINTER(seed)));
 }

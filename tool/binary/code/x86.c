@@ -98,10 +98,17 @@ static void convert_operands(const ZydisDecodedOperand *operands, uint8_t count,
     }
 }
 
-/* `decoded` is the disassembler's own account of the instruction. */
+/* The disassembler's own account of an instruction. */
+struct disassembly {
+    ZydisDecodedInstruction decoded;
+    unsigned memory_operands;
+};
+
 static bool disassemble(const uint8_t *bytes, size_t size, uint64_t address,
-                        ZydisDecodedInstruction *decoded, struct instruction *instruction)
+                        struct disassembly *disassembly, struct instruction *instruction)
 {
+    ZydisDecodedInstruction *decoded = &disassembly->decoded;
+    disassembly->memory_operands = 0;
     ZydisDecoder decoder;
     ZydisDecoderContext context;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
@@ -127,6 +134,8 @@ static bool disassemble(const uint8_t *bytes, size_t size, uint64_t address,
         ZYAN_FAILED(ZydisDecoderDecodeOperands(&decoder, &context, decoded, operands, count)))
         return false;
     convert_operands(operands, count, instruction);
+    for (uint8_t i = 0; i < count; i++)
+        disassembly->memory_operands += operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY;
 
     struct operand *source = &instruction->source;
     if (decoded->mnemonic == ZYDIS_MNEMONIC_XOR && source->kind == OPERAND_REGISTER &&
@@ -149,8 +158,11 @@ static struct field field_of(const ZydisDecodedInstruction *decoded, const struc
 
 /* Some rare encodings scale their displacement, end with their opcode, keep a register in their
  * immediate, or have two immediates. These are left to the disassembler. */
-static bool has_plain_fields(const ZydisDecodedInstruction *decoded)
+static bool has_plain_fields(const struct disassembly *disassembly)
 {
+    const ZydisDecodedInstruction *decoded = &disassembly->decoded;
+    if (disassembly->memory_operands > 1) /* only one of which has the displacement */
+        return false;
     if (decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_VEX)
         return decoded->raw.imm[0].size == 0;
     return decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY && decoded->raw.imm[1].size == 0;
@@ -161,12 +173,8 @@ static void remember_shape(const uint8_t *bytes, const ZydisDecodedInstruction *
 {
     struct shape shape = {*instruction, field_of(decoded, &instruction->target),
                           field_of(decoded, &instruction->source)};
-    /* At most one of two places in memory has the displacement, and this does not know which. */
-    bool has_two_places =
-        instruction->target.kind == OPERAND_MEMORY && instruction->source.kind == OPERAND_MEMORY;
     unsigned field_bytes = (decoded->raw.disp.size + decoded->raw.imm[0].size) / 8U;
-    if (has_plain_fields(decoded) && !has_two_places)
-        shapes_remember(bytes, decoded->length - field_bytes, &shape);
+    shapes_remember(bytes, decoded->length - field_bytes, &shape);
 }
 
 bool x86_decode_bytes(const uint8_t *bytes, size_t size, uint64_t address,
@@ -175,11 +183,11 @@ bool x86_decode_bytes(const uint8_t *bytes, size_t size, uint64_t address,
     bool uses_cache = size >= SHAPES_LOOKAHEAD;
     if (uses_cache && shapes_recall(bytes, address, instruction))
         return true;
-    ZydisDecodedInstruction decoded;
-    if (!disassemble(bytes, size, address, &decoded, instruction))
+    struct disassembly disassembly;
+    if (!disassemble(bytes, size, address, &disassembly, instruction))
         return false;
-    if (uses_cache)
-        remember_shape(bytes, &decoded, instruction);
+    if (uses_cache && has_plain_fields(&disassembly))
+        remember_shape(bytes, &disassembly.decoded, instruction);
     return true;
 }
 
