@@ -75,7 +75,7 @@ static void break_ties(struct key *keys, size_t count, struct order *order)
 /* Follows each cycle of the permutation, which spares a second copy of the elements. */
 static void move_elements(char *elements, size_t stride, struct key *keys, size_t count)
 {
-    g_autofree char *first = g_malloc(stride);
+    char *first = g_malloc(stride);
     for (size_t start = 0; start < count; start++) {
         if (keys[start].index == start)
             continue;
@@ -87,6 +87,7 @@ static void move_elements(char *elements, size_t stride, struct key *keys, size_
             keys[to].index = to;
         }
     }
+    g_free(first);
 }
 
 /* Linkers write much in order. */

@@ -156,12 +156,14 @@ static struct field field_of(const ZydisDecodedInstruction *decoded, const struc
     return (struct field){0};
 }
 
-/* Some rare encodings scale their displacement, end with their opcode, keep a register in their
- * immediate, or have two immediates. These are left to the disassembler. */
+/* Some rare encodings have short addresses, scale their displacement, end with their opcode, keep a
+ * register in their immediate, or have two immediates. These are left to the disassembler. */
 static bool has_plain_fields(const struct disassembly *disassembly)
 {
     const ZydisDecodedInstruction *decoded = &disassembly->decoded;
     if (disassembly->memory_operands > 1) /* only one of which has the displacement */
+        return false;
+    if (decoded->address_width != 64)
         return false;
     if (decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_VEX)
         return decoded->raw.imm[0].size == 0;
