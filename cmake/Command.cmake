@@ -98,7 +98,8 @@ add_library(onset-core STATIC
   tool/report/scan/words.c)
 target_include_directories(onset-core PUBLIC tool)
 target_include_directories(onset-core SYSTEM PRIVATE ${ONSET_IBERTY_INCLUDE} ${ONSET_ZYDIS_INCLUDE})
-target_compile_definitions(onset-core PUBLIC _GNU_SOURCE)
+# Naming the oldest GLib that we support stops newer ones from deprecating what it needs.
+target_compile_definitions(onset-core PUBLIC _GNU_SOURCE GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68)
 target_link_libraries(onset-core
   PUBLIC ${onset_libraries}
   PRIVATE ${ONSET_IBERTY_LIBRARY} ${ONSET_ZYDIS_LIBRARY})
