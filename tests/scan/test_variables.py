@@ -1,9 +1,10 @@
 """Each kind of storage, and the idioms that look like initialization without being it."""
 
 import itertools
+import re
 import unittest
 
-from support import COMPILERS, LINKERS, Case, constructed, own, scan, variables
+from support import COMPILERS, LINKERS, Case, constructed, own, run, scan, variables
 
 KINDS = """\
 #include <string>
@@ -327,6 +328,30 @@ class Variables(Case):
                                   for name, found in variables(file).items()},
                                  {"before": ("zero", False), "array": ("startup", True),
                                   "per_thread": ("first-use", True)})
+
+    def test_an_arrays_destructor_is_found_whatever_the_compiler_calls_it(self):
+        source = """
+            struct O { O(); ~O(); int *p; };
+            O plain[3]; static O hidden[3]; namespace in { O space[3]; }
+            O *use() { return hidden; }
+            extern "C" int __cxa_atexit(void (*)(void *), void *, void *);
+            long log[4];
+            static void farewell(void *) { log[1]++; }
+            int registered = __cxa_atexit(farewell, nullptr, nullptr);"""
+        for compiler, flags in itertools.product(COMPILERS, ("-O0", "-O2")):
+            path = self.build({"a.cpp": source}, f"-shared -fPIC {flags}", compiler)
+            stubs = re.findall(r" t (__tcf\S*|__cxx_global_array_dtor\S*)", run("nm", path))
+            self.assertEqual(len(stubs), 3)
+            for spelling in (None, "__tcf_{}", "__tcfslots{}", "__unheard_of{}"):
+                with self.subTest(compiler=compiler, flags=flags, spelling=spelling):
+                    renames = [f"--redefine-sym={stub}={spelling.format(number)}"
+                               for number, stub in enumerate(stubs) if spelling]
+                    run("objcopy", *renames, path, self.folder / "renamed")
+                    file = scan(self.folder / "renamed")
+                    self.assertEqual({found["name"] for found in file["variables"] if found["destructor"]},
+                                     {"plain", "hidden", "in::space"})
+                    self.assertEqual([name for routine in file["initializers"]
+                                      for name in routine["exit_handlers"]], ["farewell(void*)"])
 
     def test_static_thread_locals_in_every_model(self):
         source = "int f(); thread_local int first = 1; static thread_local int n = f(); int *use() { return &n; }"

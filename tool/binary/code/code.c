@@ -23,7 +23,7 @@ static const struct {
     {"__static_initialization_and_destruction_", ROLE_INITIALIZER_PART},
     {"__cxx_global_var_init", ROLE_INITIALIZER_PART},
     {"_ZGI", ROLE_INITIALIZER_PART},
-    {"__tcf_", ROLE_DESTRUCTOR_STUB},
+    {"__tcf", ROLE_DESTRUCTOR_STUB},
     {"__cxx_global_array_dtor", ROLE_DESTRUCTOR_STUB},
     {"__dtor_", ROLE_DESTRUCTOR_STUB},
     {"??__E", ROLE_INITIALIZER_PART},

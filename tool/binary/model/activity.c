@@ -202,11 +202,24 @@ static struct variable *destroyed_by(struct collector *collector, const struct c
     return probe_destructor_stub(collector->binary, stub, latest);
 }
 
+/* Compilers register a stub with a null object, and each spells its name differently. A function
+ * with an ordinary name is the program's own handler. One with no name may belong to a variable
+ * that was stripped too, so nothing that it touches can be taken for its own. */
+static bool is_registered_as_stub(const struct callee *function, const struct effect *effect)
+{
+    struct value object = effect->arguments[1];
+    return effect->callee->role == ROLE_AT_EXIT_OBJECT && object.kind >= VALUE_COUNTER &&
+           object.number == 0 && function->role == ROLE_UNKNOWN && function->local &&
+           g_str_has_prefix(function->name, "__");
+}
+
 static void observe_registration(struct collector *collector, const struct effect *effect)
 {
     struct binary *binary = collector->binary;
     uint64_t address = flow_address(&binary->code, effect->arguments[0]);
-    const struct callee *function = address ? code_callee(&binary->code, address) : NULL;
+    struct callee *function = address ? code_callee(&binary->code, address) : NULL;
+    if (function && is_registered_as_stub(function, effect))
+        function->role = ROLE_DESTRUCTOR_STUB;
     const struct extent *extent = effect->callee->role == ROLE_AT_EXIT_OBJECT
                                       ? extent_of(collector, effect->arguments[1])
                                       : NULL;
