@@ -1,4 +1,5 @@
 """What the tests of shipping share, on top of the runtime's toolchain.py."""
+import codecs
 import os
 import pty
 import select
@@ -55,6 +56,8 @@ class Terminal:
     def __init__(self, *command, env=None, cwd="."):
         environment = {**os.environ, "TERM": "xterm", **(env or {})}
         self.output = ""
+        # A read may end in the middle of a character.
+        self.decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         self.pid, self.file = pty.fork()
         if self.pid == 0:
             try:
@@ -81,7 +84,7 @@ class Terminal:
             ready, _, _ = select.select([self.file], [], [], max(deadline - time.monotonic(), 0))
             assert ready, f"hang, after {self.output[start:]!r}"
             try:
-                self.output += os.read(self.file, 1 << 16).decode(errors="replace")
+                self.output += self.decoder.decode(os.read(self.file, 1 << 16))
             except OSError:
                 break
         return self.output[start:]

@@ -1,12 +1,10 @@
 """Long work shows progress on a terminal, and leaves the screen as it would be without."""
 import functools
-import os
 import re
 import shlex
-import shutil
 
-from support import ONSET, ORDER_BUG, Terminal
-from toolchain import TestCase, build, check, new_folder, run
+from support import ONSET, Terminal, write_files
+from toolchain import HERE, TestCase, build, check, run
 
 COLUMNS = 80
 
@@ -36,35 +34,54 @@ def on_terminal(*command, **options):
 
 
 @functools.cache
-def long_scan():
-    """A command that needs a second of this machine's processor, and its result."""
-    library = check("g++", "-print-file-name=libstdc++.a").strip()
-    for count in (2 ** power for power in range(1, 10)):
-        command = [str(ONSET), "scan", *[library] * count]
-        before = os.times()
-        result = run(*command)
-        after = os.times()
-        if after.children_user + after.children_system - \
-                before.children_user - before.children_system > 1:
-            return command, result
-    raise AssertionError("no scan is slow enough")
+def slow_onset():
+    """The words that run a command which is slow to read what slow_program() builds."""
+    library = build("gcc", "-shared", "-fPIC", HERE.parent / "ship/fixtures/slow_disk.c")
+    return ["env", f"LD_PRELOAD={library}", str(ONSET)]
+
+
+@functools.cache
+def slow_program():
+    """It prints its first argument, and then a second later its second, if it has one."""
+    source = write_files({"main.cpp": """
+        #include <stdio.h>
+        #include <unistd.h>
+        int page = getpagesize();
+        int main(int count, char **words) {
+            dprintf(1, "%s", words[1]);
+            if (count > 2) sleep(1), dprintf(1, "%s", words[2]);
+        }"""}) / "main.cpp"
+    program = build("g++", "-g", source, output="large")
+    check("objcopy", "--only-keep-debug", program, f"{program}.slow")
+    check("objcopy", "--strip-all", f"--add-gnu-debuglink={program}.slow", program)
+    return str(program)
 
 
 class Progress(TestCase):
+    def read_until_shown(self, line_end, *arguments):
+        """The command cannot finish reading before the terminal has shown that it is at work."""
+        hold = write_files({"hold": ""}) / "hold"
+        with Terminal(*slow_onset(), *arguments, env={"HOLD_WHILE_EXISTS": str(hold)}) as terminal:
+            terminal.read(until=line_end)
+            hold.unlink()
+            terminal.read()
+            return terminal.output
+
     def test_a_long_scan_counts_files_and_cleans_up(self):
-        command, piped = long_scan()
-        output = on_terminal(*command)
-        self.assertRegex(output, rf"onset: \d+\.\d s, \d+ of {len(command) - 2}, reading libstdc\+\+\.a\(")
-        self.assertEqual(screen(output), screen(piped.stdout.replace("\n", "\r\n")))
+        files = [ONSET, slow_program(), ONSET]
+        output = self.read_until_shown("reading large", "scan", *files)
+        self.assertRegex(output, r"onset: \d+\.\d s, 2 of 3, reading large\r")
+        self.assertEqual(screen(output), screen(check(ONSET, "scan", *files).replace("\n", "\r\n")))
 
     def test_nothing_goes_to_a_pipe(self):
-        self.assertEqual(long_scan()[1].stderr, "")
+        result = run(*slow_onset(), "scan", slow_program())
+        self.assertEqual((result.returncode, result.stderr), (0, ""))
         result = run(ONSET, "trace", "--runs", "3", "--", "sleep", "0.3")
         self.assertEqual(result.returncode, 0)
         self.assertNotRegex(result.stderr, "runs done|\r")
 
     def test_nothing_goes_to_a_terminal_that_is_dumb_or_taken(self):
-        scan = shlex.join(long_scan()[0])
+        scan = shlex.join([*slow_onset(), "scan", slow_program()])
         for name, script in (("dumb", f"TERM=dumb {scan}"), ("raw", f"stty -icanon; {scan}"),
                              ("background", f"set -m; {scan} & wait $!")):
             with self.subTest(name):
@@ -83,38 +100,18 @@ class Progress(TestCase):
     def test_the_program_has_the_terminal_to_itself(self):
         for command in ("trace", "check"):
             with self.subTest(command):
-                output = on_terminal(ONSET, command, "--", "sh", "-c",
-                                     "printf one; sleep 0.7; cmake -E true; printf two")
-                self.assertRegex(output, "^onetwo")
+                output = on_terminal(*slow_onset(), command, "--", slow_program(), "one", "two")
+                self.assertIn("onetwo", output)
+                self.assertRegex(screen(output)[0], "^onetwo")
 
     def test_reading_modules_while_the_program_waits(self):
-        source = new_folder() / "many.cpp"
-        source.write_text("int next() { return 1; }\n" +
-                          "".join(f"static int v{n} = next();\n" for n in range(4000)))
-        library = build("g++", "-O0", "-g", "-shared", "-fPIC", source)
-        modules = []
-        for batch in range(6):
-            for number in range(16 << batch):
-                modules.append(library.with_name(f"module-{batch}-{number}"))
-                shutil.copy(library, modules[-1])
-            output = on_terminal(ONSET, "check", "--", "env", f"LD_PRELOAD={':'.join(map(str, modules))}",
-                                 "echo", "ran")
-            if " s, reading module-" in output:
-                break
-        self.assertRegex(output, r"(?s)onset: \d+\.\d s, reading module-[\d-]+\r.*ran\r\n")
+        output = self.read_until_shown("reading large", "check", "--", slow_program(), "ran\n")
+        self.assertRegex(output, r"(?s)onset: \d+\.\d s, reading large\r.*ran\r\n")
         self.assertEqual(screen(output)[0], "ran")
 
     def test_reading_modules_for_a_report(self):
-        program = build("g++", "-g", "-static-libstdc++", "-Wl,-E,-u,_ZSt4cout", *ORDER_BUG[::-1])
-        script = "for each in ./module-*; do $each; done >/dev/null; printf unfinished"
-        # Each name is another module to read. Add some until that is long work.
-        for batch in range(6):
-            for number in range(32 << batch):
-                os.link(program, program.with_name(f"module-{batch}-{number}"))
-            output = on_terminal(ONSET, "trace", "--json", "/dev/null", "--", "sh", "-c", script,
-                                 cwd=program.parent)
-            if " s, reading module-" in output:
-                break
-        self.assertRegex(output, r"onset: \d+\.\d s, reading module-[\d-]+\r")
+        output = self.read_until_shown("reading large", "trace", "--json", "/dev/null", "--",
+                                       slow_program(), "unfinished")
+        self.assertRegex(output, r"onset: \d+\.\d s, reading large\r")
         self.assertEqual(screen(output)[0], "unfinished")
         self.assertNotIn(" s, reading ", "".join(screen(output)))
