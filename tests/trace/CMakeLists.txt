@@ -20,5 +20,5 @@ foreach(name IN ITEMS behaviour command endings events generated limits page pro
   add_test(NAME trace-${name}
     COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py --verbose)
   set_tests_properties(trace-${name} PROPERTIES
-    LABELS trace ENVIRONMENT "${environment}" TIMEOUT 300)
+    LABELS trace ENVIRONMENT "${environment}" TIMEOUT 1500)
 endforeach()

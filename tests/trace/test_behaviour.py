@@ -167,7 +167,7 @@ class Behaviour(Case):
         options = {"cwd": scratch, "env": {"HOME": scratch, "TMPDIR": scratch}, **nobody}
         for flags in ("", "-static"):
             program = self.program("Slow moved(5, 0); int main() {}", flags)
-            done = self.run_plain(self.folder / "link", "trace", "--", program, **options)
+            done = self.run_plain(self.folder / "link", "trace", "--all", "--", program, **options)
             self.assertEqual(done.returncode, 0, done.stderr)
             self.assertIn("moved", done.stderr)
         self.assertEqual(list(scratch.iterdir()), [])

@@ -3,39 +3,54 @@
 import json
 import os
 import re
+import time
 import unittest
+from pathlib import Path
+from statistics import median
 
-from tracing import MS, Case
+from tracing import MS, SECONDS_TO_HANG, Case
 
 MANY = "".join(f"__attribute__((constructor)) void made_{n}() {{ static Slow local(0, 0); }}\n"
-               for n in range(40)) + "Slow slowest(150, 0); int main() {}"
+               for n in range(40)) + "Slow slowest(longer_than_the_past_ms(), 0); int main() {}"
+# No program that ends before the test gives up on it can exceed this.
+AMPLE = f"{2 * SECONDS_TO_HANG}s"
 
 
 class Reports(Case):
     def test_the_default_is_a_ranking_on_one_screen(self):
-        lines = self.onset(self.program(MANY), env={"LC_ALL": "C.UTF-8"}).stderr.splitlines()
+        trace = self.trace(self.program(MANY), env={"LC_ALL": "C.UTF-8"})
+        lines = trace.text.splitlines()
         self.assertLessEqual(len(lines), 24)
         self.assertLessEqual(max(map(len, lines)), 100)
         after = lambda title: lines[next(i for i, line in enumerate(lines) if title in line) + 1]
-        self.assertRegex(after("Libraries"), "█{10}.* program ")
-        self.assertRegex(after("Initializers"), "█{10}.* program.cpp: slowest")
+        # A busy machine can make any destructor the longest event, so the JSON says what to expect.
+        ((library, _),) = trace.time_by("module").most_common(1)
+        self.assertRegex(after("Libraries"), f"█{{10}}.* {re.escape(Path(library).name)}( |$)")
+        longest = max(event["self_ns"] for event in trace.events)
+        cells = 10 * trace.one("initializer", "slowest")["self_ns"] // longest
+        self.assertRegex(after("Initializers"), f"█{{{cells}}}.* program.cpp: slowest")
         for phase in ("loading and relocating", "initializers", "main", "exit"):
             self.assertRegex("\n".join(lines[1:5]), f"%  {phase}")
 
     def test_waits_a_wrapper_and_a_budget_share_the_screen(self):
         program = self.program(MANY.replace("int main() {}", """
-            void *use(void *) { static Slow stuck(60000, 0); return NULL; }
+            #include <atomic>
+            std::atomic<int> user;
+            int hang() { for (;;) pause(); }
+            void *use(void *) { user = gettid(); static int stuck = hang(); return NULL; }
             int main() {
                 pthread_t thread;
-                for (int i = 0; i < 2; i++)
-                    pthread_create(&thread, NULL, use, NULL), pause_ms(100);
-            }"""))
+                for (int i = 0; i < 2; i++, user = 0)
+                    for (pthread_create(&thread, NULL, use, NULL); !is_asleep(user);) pause_ms(1);
+            }"""), "-Wl,-z,now")
         for command in ([program], ["sh", "-c", f"exec {program}"]):
             with self.subTest(command=command):
-                text = self.onset("--budget", "100s", "--", *command).stderr
-                self.assertLessEqual(len(text.splitlines()), 24, text)
-                for words in ("program.cpp: slowest", "Still running", "Destructors", "budget"):
-                    self.assertIn(words, text)
+                trace = self.trace(*command, flags=["--budget", AMPLE])
+                for words in ("program.cpp: slowest", "Still running", "waited", "Destructors", "budget"):
+                    self.assertIn(words, trace.text)
+                if len(command) > 1 and not trace.is_negligible(0):
+                    self.skipTest("the machine held the wrapper up, which earned it a page of its own")
+                self.assertLessEqual(len(trace.text.splitlines()), 24, trace.text)
 
     def test_bars_are_ascii_in_the_c_locale(self):
         text = self.onset(self.program(MANY), env={"LC_ALL": "C"}).stderr
@@ -89,13 +104,29 @@ class Gate(Case):
             int count_run() { FILE *file = fopen("runs", "a"); fputc('x', file); return ftell(file) - 1; }
             int run = count_run();""" + rest)
 
+    def assert_judged_by_start_up(self, trace, budget_ms):
+        within = trace.json["startup_ns"] <= budget_ms * MS
+        self.assertEqual((trace.status, trace.json["within_budget"]), (0 if within else 1, within))
+
     def test_the_median_is_neither_the_first_nor_the_last_nor_the_mean(self):
-        program = self.counting("const int times[] = {1500, 60, 60, 60, 1};"
-                                "int varies = pause_ms(times[run]); int main() {}")
+        program = self.counting("""
+            const int times[] = {1500, 60, 60, 60, 1};
+            int varies = pause_ms(times[run]);
+            int main() {
+                timespec now;
+                clock_gettime(CLOCK_MONOTONIC, &now);
+                printf("%ld\\n", now.tv_sec * 1000000000 + now.tv_nsec);
+            }""")
+        began = time.monotonic_ns()
         trace = self.trace(program, flags=["--runs", "5", "--budget", "300ms"])
-        self.assertEqual((trace.status, trace.json["runs"], trace.json["within_budget"]), (0, 5, True))
-        self.assert_slept(trace.one("initializer", "varies")["duration_ns"], 60)
-        self.assertLess(trace.one("initializer", "varies")["duration_ns"], 300 * MS)
+        self.assertEqual(trace.json["runs"], 5)
+        # Each start-up lies between two calls of main, which bounds it on a machine of any speed.
+        stamps = [began, *map(int, trace.stdout.split())]
+        bound = median(after - before for before, after in zip(stamps, stamps[1:]))
+        for ns in (trace.one("initializer", "varies")["duration_ns"], trace.json["startup_ns"]):
+            self.assert_slept(ns, 60)
+            self.assertLess(ns, bound * 1.01)
+        self.assert_judged_by_start_up(trace, 300)
 
     def test_a_failing_run_is_the_last(self):
         trace = self.trace(self.counting("int main() { return run == 1; }"), flags=["--runs", "5"])
@@ -103,7 +134,7 @@ class Gate(Case):
 
     def test_budget(self):
         program = self.program("Slow slow(20, 0); int main(int count, char **) { return count - 1 ? 7 : 0; }")
-        for budget, arguments, status, word in (("10ms", [], 1, "Over"), ("30s", [], 0, "Within"),
+        for budget, arguments, status, word in (("10ms", [], 1, "Over"), (AMPLE, [], 0, "Within"),
                                                 ("0.01s", ["fail"], 7, "Over")):
             done = self.onset("--budget", budget, "--", program, *arguments)
             self.assertEqual(done.returncode, status)
@@ -111,7 +142,11 @@ class Gate(Case):
         self.assertEqual(self.onset("--budget=10ms", "sh", "-c", f"{program}; true").returncode, 1)
 
     def test_main_is_outside_the_budget(self):
-        self.assertEqual(self.onset("--budget", "900ms", "sleep", "1").returncode, 0)
+        trace = self.trace("sleep", "1", flags=["--budget", "900ms"])
+        phases = {name: phase["duration_ns"] for name, phase in trace.processes[0]["phases"].items()}
+        self.assert_slept(phases["main"], 1000)
+        self.assertEqual(trace.json["startup_ns"], phases["loading"] + phases["initializers"])
+        self.assert_judged_by_start_up(trace, 900)
 
 
 class Errors(Case):

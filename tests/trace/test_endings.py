@@ -3,12 +3,15 @@
 import fcntl
 import os
 import pty
+import re
 import signal
+import subprocess
 import termios
 import time
 import unittest
+from pathlib import Path
 
-from tracing import READY, Case
+from tracing import READY, Case, wait_until
 
 HANGS = f"""
     Slow before(1, 0);
@@ -16,6 +19,19 @@ HANGS = f"""
     int inner() {{ static int value = hang(); return value; }}
     int stuck = inner();
     int main() {{}}"""
+
+
+def let_command_look(command):
+    """Returns once the command has had its turn to see which processes are left."""
+    def times_asleep():
+        status = Path(f"/proc/{command.pid}/status").read_text()
+        return int(re.search(r"^voluntary_ctxt_switches:\s*(\d+)", status, re.M)[1])
+
+    # It looks when it wakes, unless it has done so within the last 20 ms.
+    time.sleep(0.05)
+    enough = times_asleep() + 10
+    wait_until(lambda: command.send_signal(signal.SIGCHLD) or times_asleep() >= enough,
+               "the command wakes")
 
 
 class Endings(Case):
@@ -76,9 +92,8 @@ class Endings(Case):
 
     def test_more_control_c_does_not_lose_the_report(self):
         child = self.start_hanging(flags=("--runs", "5"))
-        while child.poll() is None:
-            os.killpg(child.pid, signal.SIGINT)
-            time.sleep(0.0005)
+        wait_until(lambda: os.killpg(child.pid, signal.SIGINT) or child.poll() is not None,
+                   "the command ends")
         trace = self.finish(child)
         self.assertEqual((trace.status, trace.json["runs"]), (-signal.SIGINT, 1))
         self.assert_stopped_in(trace, "stuck")
@@ -100,7 +115,11 @@ class Endings(Case):
 
     def test_a_crash_under_a_wrapper_ends_when_it_crashed(self):
         program = self.program("int fatal = raise(SIGSEGV); int main() {}")
-        trace = self.trace("sh", "-c", f"{program}; sleep 1")
+        child = self.start("sh", "-c", f"{program}; echo ready; read line; exec true",
+                           stdin=subprocess.PIPE)
+        self.assertEqual(child.stdout.readline(), "ready\n")
+        let_command_look(child)
+        trace = self.finish(child)
         self.assertEqual(trace.status, 0)
         self.assert_stopped_in(trace, "fatal")
         self.assertEqual(trace.processes[1]["ending"], "vanished")

@@ -1,11 +1,12 @@
 """Which events a program has, in which order, under which names and at what cost."""
 
 import os
+import subprocess
 import unittest
 from pathlib import Path
 
 from support import COMPILERS, LINKERS, run
-from tracing import FIXTURES, MS, Case
+from tracing import FIXTURES, MS, READY, Case, wait_until
 
 # Each with the milliseconds that it sleeps itself.
 STORY = [
@@ -101,16 +102,10 @@ class FirstUses(Case):
             pthread_t threads[2];
             int shared();
             void *wait(void *slot) { waiters[(long)slot] = gettid(); shared(); return nullptr; }
-            bool sleeps(int thread) {
-                char path[64], line[64] = "";
-                snprintf(path, sizeof path, "/proc/self/task/%d/stat", thread);
-                if (FILE *file = fopen(path, "r")) fgets(line, sizeof line, file), fclose(file);
-                return strstr(line, ") S");
-            }
             int make() {
                 for (long i = 0; i < 2; i++) {
                     pthread_create(&threads[i], nullptr, wait, (void *)i);
-                    while (!sleeps(waiters[i])) pause_ms(1);
+                    while (!is_asleep(waiters[i])) pause_ms(1);
                 }
                 return pause_ms(20);
             }
@@ -266,9 +261,17 @@ class Teardown(Case):
         self.assertIn(name, ("shared", "Slow::~Slow()"))
 
     def test_a_plugin_that_is_gone_by_the_end(self):
-        self.library("Slow plugged(0, 0);", "plugin.so")
-        trace = self.trace(self.program("""
-            int main() { dlclose(dlopen("./plugin.so", RTLD_NOW)); pause_ms(1000); return unlink("plugin.so"); }"""))
+        plugin = self.library("Slow plugged(0, 0);", "plugin.so")
+        child = self.start(self.program(f"""
+            int main() {{
+                dlclose(dlopen("./plugin.so", RTLD_NOW));
+                {READY}, getchar();
+                return unlink("plugin.so");
+            }}"""), stdin=subprocess.PIPE)
+        self.assertEqual(child.stdout.readline(), "ready\n")
+        wait_until(lambda: str(plugin) in Path(f"/proc/{child.pid}/maps").read_text(),
+                   "the command holds the plugin")
+        trace = self.finish(child)
         self.assertEqual(trace.status, 0)
         self.assertEqual(trace.one("initializer", "plugged")["outcome"], "done")
 

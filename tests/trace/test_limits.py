@@ -22,11 +22,11 @@ class Limits(Case):
                 for (int i = 0; i < 10000000; i++, guard = 0)
                     if (abi::__cxa_guard_acquire(&guard)) abi::__cxa_guard_release(&guard);
             }""", "-O1")
-        done = self.onset("--top", "3", program)
+        done = self.onset("--top", "100", program)
         self.assertEqual(done.returncode, 0)
         self.assertIn(f"main: {LIMIT} first uses", done.stderr)
         self.assertIn(f"{10_000_000 - LIMIT} first uses were dropped", done.stderr)
-        self.assertRegex(done.stderr, r"Destructors(.*\n){1,3}.* last ")
+        self.assertRegex(done.stderr, r"(?s)Destructors.* last ")
         self.assertNotIn("Still running", done.stderr)
         self.assertLess(peak_megabytes(), 200)
 

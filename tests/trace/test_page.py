@@ -32,7 +32,9 @@ class Page(Case):
         program = self.program("""
             extern "C" __attribute__((used)) void nothing() {}
             asm(".pushsection .init_array, \\"aw\\"\\n.rept 20000\\n.quad nothing\\n.endr\\n.popsection");
-            Slow needle(400, 0);
+            // It takes most of the run on any machine: it outlasts the past, and nothing follows it.
+            __attribute__((constructor(101))) void short_needle() {}
+            int needle = (pause_ms(longer_than_the_past_ms()), raise(SIGKILL));
             int main() {}""")
         trace = self.trace(program, HOSTILE, flags=["--html", "page.html"])
         self.assertNotRegex((self.folder / "page.html").read_text(), "https?:|<link|<img| src=\"")

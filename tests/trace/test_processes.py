@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import signal
 import struct
 import sys
 import unittest
@@ -16,14 +15,14 @@ class Children(Case):
         self.program("Slow in_one(9, 0); int main() {}", output="one")
         self.program("Slow in_two(7, 0); int main() { return 5; }", "-static", output="two")
         self.write("wrapper", "#!/bin/sh\n./one | cat\nexec ./two\n").chmod(0o755)
-        trace = self.trace("./wrapper")
+        trace = self.trace("./wrapper", flags=["--top", "100"])
         self.assertEqual(trace.status, 5)
         self.assertEqual(sorted(trace.programs()[1:]), ["cat", "one", "two"])
         self.assertEqual(trace.processes[0]["ending"], "exec")
         for name in ("one", "two"):
             event = trace.one("initializer", f"in_{name}")
             self.assertEqual(trace.programs()[event["process"]], name)
-            self.assertIn(f"in_{name}", trace.text)
+            self.assertEqual(f"in_{name}" in trace.text, not trace.is_negligible(event["process"]))
         self.assertEqual(trace.events, sorted(trace.events, key=lambda event: event["start_ns"]))
 
     def test_a_runner_that_clears_the_environment_and_closes_files(self):
@@ -127,15 +126,18 @@ class Children(Case):
                          [(1, "initializers"), (0, "initializers")])
 
     def test_a_daemon_is_not_waited_for(self):
+        # The daemon lives until its input is closed, which is after the test.
+        daemons_input, keep_alive = os.pipe()
+        self.addCleanup(os.close, daemons_input)
+        self.addCleanup(os.close, keep_alive)
         trace = self.trace(self.program("""
             int main() {
                 int ready[2];
                 pipe(ready);
-                if (pid_t child = fork()) return read(ready[0], ready, 1), printf("%d", child), 0;
+                if (fork()) return read(ready[0], ready, 1), 0;
                 close(1), close(2);
-                static int forever = (write(ready[1], "", 1), pause_ms(60000));
-            }"""))
-        os.kill(int(trace.stdout), signal.SIGKILL)
+                static int forever = (write(ready[1], "", 1), getchar());
+            }"""), stdin=daemons_input)
         self.assertEqual(trace.processes[1]["ending"], "unseen")
         self.assertEqual(trace.one("first-use", "main::forever")["outcome"], "running")
 

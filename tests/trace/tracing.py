@@ -4,6 +4,8 @@ import json
 import os
 import signal
 import subprocess
+import time
+from collections import Counter
 from pathlib import Path
 
 import support
@@ -11,11 +13,20 @@ from support import ONSET
 
 FIXTURES = Path(__file__).resolve().parent / "fixtures"
 MS = 1_000_000
+SECONDS_TO_HANG = int(os.environ.get("ONSET_TEST_TIMEOUT", 120))
 # Programs print this when the test may act on them.
 READY = 'puts("ready"), fflush(stdout)'
 HEADERS = "".join(f"#include <{name}.h>\n" for name in (
     "dlfcn", "pthread", "signal", "stdio", "stdlib", "string", "sys/wait", "unistd"))
 HEADERS += f'#include "{FIXTURES}/pause.h"\n'
+
+
+def wait_until(condition, what):
+    deadline = time.monotonic() + SECONDS_TO_HANG
+    while not condition():
+        if time.monotonic() > deadline:
+            raise AssertionError(f"hang, while waiting until {what}")
+        time.sleep(0.001)
 
 
 class Trace:
@@ -41,6 +52,18 @@ class Trace:
             raise AssertionError(f"{len(found)} of {kind} {name} among {names[-60:]}")
         return found[0]
 
+    def time_by(self, key):
+        """The self time of the events, for each process or each module."""
+        times = Counter()
+        for event in self.events:
+            times[event[key]] += event["self_ns"]
+        return times
+
+    def is_negligible(self, process):
+        """Whether it cost so little that the text may leave out its page."""
+        times = self.time_by("process")
+        return times[process] < max(times.values()) // 50
+
     def programs(self):
         return [Path(process["executable"]).name for process in self.processes]
 
@@ -54,7 +77,7 @@ class Case(support.Case):
         return self.program(source, f"-shared -fPIC {flags}", compiler, output)
 
     def run_plain(self, *command, **options):
-        options = {"cwd": self.folder, "timeout": 120, **options}
+        options = {"cwd": self.folder, "timeout": SECONDS_TO_HANG, **options}
         return subprocess.run([str(word) for word in command], capture_output=True,
                               encoding="utf-8", check=False, **options)
 
@@ -83,7 +106,7 @@ class Case(support.Case):
             pass
 
     def finish(self, child):
-        stdout, stderr = child.communicate(timeout=60)
+        stdout, stderr = child.communicate(timeout=SECONDS_TO_HANG)
         return Trace(child.returncode, stdout, stderr, self.folder / "trace.json")
 
     def assert_slept(self, ns, ms):
