@@ -23,7 +23,7 @@ SCENARIO(a_crowd_on_one_variable, EACH_FORM | SHARED)
     CHECK(attempts(ALPHA) == 1);
 }
 
-enum { RACERS = 2, BATCH = 16 };
+enum { RACERS = 2, BATCH = 16, MEET_EVERY = 1024 };
 
 static struct race {
     onset_once_t once;
@@ -31,7 +31,7 @@ static struct race {
 } races[RACES];
 
 static int at_gate;
-static int collisions;
+static int meetings;
 
 /* Every seventh race fails at first. */
 static int attempts_needed(const struct race *race)
@@ -42,8 +42,9 @@ static int attempts_needed(const struct race *race)
 static int attempt(void *argument)
 {
     struct race *race = argument;
-    if ((race - races) % 1024 == 0)
-        yield_now(); /* so that racers also meet where they share one core */
+    int index = (int)(race - races);
+    while (index % MEET_EVERY == 0 && count_of(&meetings) <= index / MEET_EVERY)
+        yield_now();
     return ++race->attempts < attempts_needed(race);
 }
 
@@ -56,27 +57,35 @@ static void pass_gate(int gate)
             yield_now();
 }
 
-static void *run_races(void *unused)
+/* Racers that share one core might never meet by chance. So now and then the rival holds back until
+   an attempt has begun, and that attempt waits for it. */
+static void meet_during_attempt(struct race *race)
+{
+    while (onset_once_state(&race->once) != ONSET_RUNNING)
+        yield_now();
+    count_up(&meetings);
+}
+
+static void *run_races(void *is_rival)
 {
     for (int index = 0; index < RACES; index++) {
         struct race *race = &races[index];
         if (index % BATCH == 0)
             pass_gate(index / BATCH);
-        if (onset_once_state(&race->once) == ONSET_RUNNING)
-            count_up(&collisions);
+        if (is_rival && index % MEET_EVERY == 0)
+            meet_during_attempt(race);
         while (onset_once(&race->once, attempt, race) != 0) {
         }
         CHECK(race->attempts == attempts_needed(race));
     }
-    return unused;
+    return NULL;
 }
 
 SCENARIO(many_races, 0)
 {
-    thread_t rival = start(run_races, NULL);
+    thread_t rival = start(run_races, races);
     run_races(NULL);
     join(rival);
-    CHECK(collisions > 0);
 }
 
 enum { GRAPH = 2000, CLIMBERS = 7, RUN = HAS_SYSTEM ? 100 : 8 };
