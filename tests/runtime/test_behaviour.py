@@ -1,6 +1,6 @@
 """The behaviour suite, under each compiler, C library, way of linking and sanitizer."""
 from suite import SuiteCase, build_suite
-from toolchain import PREFIX, PRELOAD, runtime_built_with, shared, static
+from toolchain import PREFIX, PRELOAD, check, runtime_built_with, shared, static
 
 
 def both(link, prefix=PREFIX):
@@ -38,7 +38,10 @@ class Behaviour(SuiteCase):
     def test_address_and_undefined_behaviour_sanitizers(self):
         flags = "-fsanitize=address,undefined -fno-sanitize-recover=all -fexceptions"
         prefix = runtime_built_with("gcc", flags)
-        self.run_suite(build_suite("gcc", "g++", flags.split(), both(static, prefix)))
+        skip = {}
+        if int(check("gcc", "-dumpversion").split(".")[0]) >= 14:
+            skip["^main_thread_may"] = "AddressSanitizer cannot join the main thread since GCC 14"
+        self.run_suite(build_suite("gcc", "g++", flags.split(), both(static, prefix)), skip=skip)
 
     def run_under_thread_sanitizer(self, cc, cxx, libraries):
         self.run_suite(build_suite(cc, cxx, ["-fsanitize=thread"], libraries),

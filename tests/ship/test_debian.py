@@ -94,6 +94,8 @@ class Debian(TestCase):
         result = self.run_unprivileged(self.onset, "check", "--", program)
         self.assertEqual(result.returncode, 1, result.stderr)
         self.assertIn("`data_dir` is read before it is initialized", result.stderr)
+        # The fault can crash the program, so the other commands get the order that works.
+        program = shutil.copy(build("g++", "-g", *ORDER_BUG[::-1]), self.root)
         for command in (["trace", "--all", "--"], ["scan"]):
             result = self.run_unprivileged(self.onset, *command, program)
             self.assertEqual(result.returncode, 0, result.stderr)

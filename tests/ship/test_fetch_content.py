@@ -31,8 +31,8 @@ class FetchContent(TestCase):
 
     def test_only_the_runtime_is_built(self):
         objects = self.build.glob("_deps/onset-build/CMakeFiles/*.dir/**/*.o")
-        folders = {str(path).split(".dir/")[1].split("/")[1] for path in objects}
-        self.assertEqual(folders, {"abi", "runtime"})
+        folders = {str(path).split(".dir/")[1].split("/")[0] for path in objects}
+        self.assertEqual(folders, {"runtime"})
 
     def test_no_dependency_is_looked_for(self):
         self.assertNotRegex((self.build / "CMakeCache.txt").read_text(),
