@@ -6,14 +6,17 @@ endif()
 enable_language(ASM)
 
 file(GLOB_RECURSE agent_sources CONFIGURE_DEPENDS tool/agent/*.c tool/agent/*.S)
+# All that knows the CPU is in one folder. Its remote.c is the command's, and works from outside.
+set(agent_cpu ${PROJECT_SOURCE_DIR}/tool/agent/x86_64)
+list(REMOVE_ITEM agent_sources ${agent_cpu}/remote.c)
 add_library(onset-agent MODULE ${agent_sources})
 set_target_properties(onset-agent PROPERTIES PREFIX "")
-target_include_directories(onset-agent PRIVATE tool/agent)
+target_include_directories(onset-agent PRIVATE tool/agent ${agent_cpu})
 target_compile_definitions(onset-agent PRIVATE _GNU_SOURCE)
 onset_strict_warnings(onset-agent)
 # It links nothing, has no thread pointer to rely on, and leaves the program's vector registers be.
 target_compile_options(onset-agent PRIVATE -O2 -ffreestanding -fno-stack-protector -U_FORTIFY_SOURCE
-  -fno-sanitize=all -fno-lto -fno-strict-aliasing -mgeneral-regs-only -fasynchronous-unwind-tables)
+  -fno-sanitize=all -fno-lto -fno-strict-aliasing -fcf-protection=none -mgeneral-regs-only -fasynchronous-unwind-tables)
 target_link_options(onset-agent PRIVATE -nostdlib -fno-sanitize=all
   LINKER:-z,defs,-z,noexecstack,-z,norelro,-z,noseparate-code,-Bsymbolic,-e,static_entry)
 
@@ -26,7 +29,9 @@ add_dependencies(onset-cli onset-agent)
 
 target_compile_definitions(onset-core PUBLIC ONSET_AGENT_FROM_BIN="${agent_from_bin}"
                                       PRIVATE ONSET_VERSION_TEXT="${PROJECT_VERSION}")
+target_include_directories(onset-core PUBLIC ${agent_cpu})
 target_sources(onset-core PRIVATE
+  ${agent_cpu}/remote.c
   tool/faults/bodies.c
   tool/faults/checker.c
   tool/faults/coverage.c
@@ -70,8 +75,9 @@ target_sources(onset-core PRIVATE
   tool/run/launch/run.c
   tool/run/launch/signals.c
   tool/run/launch/start.c
-  tool/faults/stepping.c
-  tool/faults/watchpoints.c
+  tool/faults/roll_call.c
+  tool/run/recording/identity.c
+  tool/run/launch/survivors.c
   tool/report/check/html.c
   tool/report/check/json.c
   tool/report/check/sarif.c

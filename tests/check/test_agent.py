@@ -7,13 +7,13 @@ from support import FIXTURES, HERE, build, check, run
 
 
 class Unchanged(unittest.TestCase):
-    def assert_unchanged(self, *command, times=1):
+    def assert_unchanged(self, *command, times=1, options=()):
         if not shutil.which(command[0]):
             self.skipTest(f"{command[0]} is not installed")
         plain = run(*command)
         self.assertEqual(plain.returncode, 0, plain.stdout + plain.stderr)
         for _ in range(times):
-            checked = check(*command)
+            checked = check(*command, options=options)
             self.assertEqual((checked.returncode, checked.stdout, checked.found),
                              (0, plain.stdout, set()), checked.stderr)
         return checked.report
@@ -40,7 +40,8 @@ class Unchanged(unittest.TestCase):
         self.assertEqual((result.stdout, result.found), ("20000000\n", {("use-before-init", "limit")}))
 
     def test_sanitized_program(self):
-        report = self.assert_unchanged(build("g++ -fsanitize=address", FIXTURES / "stress.cpp"))
+        program = build("g++ -fsanitize=address", FIXTURES / "stress.cpp")
+        report = self.assert_unchanged(program, options=["--allow-partial"])
         self.assertIn("sanitizer", report["modules"][0]["partial"])
 
     def test_clang(self):

@@ -15,7 +15,7 @@ def judge(name, compiler):
     """Returns what is wrong, or None."""
     label = cases.labels(name)
     program = case(name, compiler)
-    checked = check(program, cwd=program.parent)
+    checked = check(program, cwd=program.parent, options=["--allow-partial"] * compiler.endswith(" -s"))
     if label["EXPECT"] != "clean":
         named = (label["EXPECT"], label["VARIABLE"]) in checked.found
         return None if named and checked.returncode == 1 else checked.stderr

@@ -33,10 +33,9 @@ class Words(unittest.TestCase):
             self.assertIn(words, findings[0]["fix"])
 
     def test_what_was_not_examined_is_said(self):
-        for flag, reason in [("-s", "stripped"), ("-static", "static")]:
-            result = check(case("same-file-in-order", f"g++ -O2 {flag}"))
-            self.assertIn("no findings in what was examined", result.stderr)
-            self.assertIn(reason, result.report["modules"][0]["partial"])
+        result = check(case("same-file-in-order", "g++ -O2 -s"))
+        self.assertIn("no findings in what was examined", result.stderr)
+        self.assertIn("stripped", result.report["modules"][0]["partial"])
         merged = check(case("scalar-reads-zero", "g++ -O2 -g -flto"))
         self.assertIn("link-time", merged.report["modules"][0]["partial"])
         self.assertIn("no findings\n", check(case("same-file-in-order")).stderr)

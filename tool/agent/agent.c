@@ -3,20 +3,27 @@
 #include "environment.h"
 #include "hooks.h"
 #include "log.h"
+#include "watch/watch.h"
 
+#include <fcntl.h>
 #include <linux/limits.h>
 
 bool agent_start(char **arguments, char **environment)
 {
     environment_init(environment);
     const char *path = environment_value(environment, ENVIRONMENT_RECORDING);
-    bool is_open = path && log_open(path);
+    bool is_open = path && log_open(path, environment_filter());
     /* Without a base the loader was run as a command, and has changed the arguments. */
     if (!environment_claim() && environment_auxiliary(AT_BASE)) {
         environment_hide();
         exec_again(arguments, environment);
     }
-    return is_open && log_begin_image(arguments);
+    if (is_open && log_begin_image(arguments)) {
+        watch_start();
+        return true;
+    }
+    environment_hide();
+    return false;
 }
 
 static void make_absolute(char path[PATH_MAX], const char *name)
@@ -28,11 +35,13 @@ static void make_absolute(char path[PATH_MAX], const char *name)
 
 void agent_add_module(struct module *module, const char *name)
 {
-    char path[PATH_MAX];
+    /* A thread that calls dlopen may have little stack, and holds the loader's lock. */
+    static char path[PATH_MAX];
     /* Without a base the loader was run as a command, and is what /proc shows. */
     bool in_proc = module->flags & MODULE_STATIC || environment_auxiliary(AT_BASE);
-    long length =
-        !name[0] && in_proc ? SYSTEM_CALL(readlink, "/proc/self/exe", path, PATH_MAX - 1) : 0;
+    long length = !name[0] && in_proc
+                      ? SYSTEM_CALL(readlinkat, AT_FDCWD, "/proc/self/exe", path, PATH_MAX - 1)
+                      : 0;
     if (length > 0)
         path[length] = '\0';
     else
@@ -41,4 +50,7 @@ void agent_add_module(struct module *module, const char *name)
     if (!(module->flags & MODULE_LOADER))
         hooks_install(module, path);
     log_add_text(RECORD_MODULE, module->flags, module->bias, module->end, path);
+    /* The command can read the file while the loader relocates it. */
+    if (recording->checks)
+        log_ring();
 }

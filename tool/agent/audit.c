@@ -4,6 +4,7 @@
 #include "hooks.h"
 #include "routines.h"
 #include "tables.h"
+#include "translate/threads.h"
 #include "watch/watch.h"
 
 #include <link.h>
@@ -24,14 +25,15 @@ AGENT_EXPORT unsigned la_version(unsigned version)
     return started && version >= 1;
 }
 
-AGENT_EXPORT unsigned la_objopen(struct link_map *map, Lmid_t lmid, uintptr_t *cookie)
+static void open_module(struct link_map *map, Lmid_t lmid, uintptr_t *cookie)
 {
-    if (!log_is_open() || (map->l_addr && map->l_addr == environment_auxiliary(AT_SYSINFO_EHDR)))
-        return 0;
     unsigned flags = lmid == LM_ID_BASE && !map->l_prev ? MODULE_EXECUTABLE : 0;
     struct module *module = module_new(map->l_addr, map->l_ld, flags);
-    if (!module)
-        return 0;
+    if (!module) {
+        record_drop(recording);
+        return;
+    }
+    module->link_map = map;
     if (module_export(module, "_dl_allocate_tls")) {
         module->flags |= MODULE_LOADER;
     } else {
@@ -40,6 +42,16 @@ AGENT_EXPORT unsigned la_objopen(struct link_map *map, Lmid_t lmid, uintptr_t *c
     }
     agent_add_module(module, map->l_name);
     watch_module_loaded(module);
+}
+
+AGENT_EXPORT unsigned la_objopen(struct link_map *map, Lmid_t lmid, uintptr_t *cookie)
+{
+    if (!log_is_open() || (map->l_addr && map->l_addr == environment_auxiliary(AT_SYSINFO_EHDR)))
+        return 0;
+    /* Translated, the agent's own patches would pass for the program's. */
+    struct thread *self = threads_suspend();
+    open_module(map, lmid, cookie);
+    threads_resume(self);
     return 0;
 }
 

@@ -1,24 +1,28 @@
-/* Executable memory. */
 #include "code.h"
 
+#include "cpu.h"
+
+#include <fcntl.h>
 #include <sys/mman.h>
 
-enum { CHUNK_SIZE = 64 * 1024, STRIDE = 1 << 20, SPARE_SIZE = 64 << 20 };
+enum { SLAB_SIZE = 64 * 1024, STRIDE = 1 << 20, MAX_HIDDEN_PROBES = 512 };
 static const uintptr_t reach = (uintptr_t)1 << 30;
+
+/* ---- Executable memory ---- */
 
 static bool is_near(uintptr_t address, uintptr_t near)
 {
     return !near || address - near + reach < 2 * reach;
 }
 
-static void *find_room_near(uintptr_t near, size_t size, int protection)
+static uintptr_t map_near(uintptr_t near, size_t size, int protection, int sharing)
 {
-    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    int flags = sharing | MAP_ANONYMOUS | MAP_NORESERVE;
     long memory = SYSTEM_CALL(mmap, 0, size, protection, flags, -1);
     if (is_error(memory))
-        return NULL;
+        return 0;
     if (is_near((uintptr_t)memory, near))
-        return (void *)memory;
+        return (uintptr_t)memory;
     SYSTEM_CALL(munmap, memory, size);
 
     /* Below first, since the heap grows above an executable. */
@@ -27,55 +31,127 @@ static void *find_room_near(uintptr_t near, size_t size, int protection)
         memory =
             SYSTEM_CALL(mmap, page_floor(hint), size, protection, flags | MAP_FIXED_NOREPLACE, -1);
         if (!is_error(memory))
-            return (void *)memory;
+            return (uintptr_t)memory;
     }
+    return 0;
+}
+
+struct code_space code_map(size_t size, uintptr_t near)
+{
+    uintptr_t address = map_near(near, size, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE);
+    if (address)
+        return (struct code_space){address, (uint8_t *)address};
+
+    /* A mapping may never gain the right to execute, but a second view of it may give that up. */
+    address = map_near(near, size, PROT_READ | PROT_EXEC, MAP_SHARED);
+    long view = address ? SYSTEM_CALL(mremap, address, 0, size, MREMAP_MAYMOVE) : -1;
+    if (is_error(view) || SYSTEM_CALL(mprotect, view, size, PROT_READ | PROT_WRITE) != 0)
+        return (struct code_space){0};
+    return (struct code_space){address, (uint8_t *)view};
+}
+
+/* The count lies in the slab, so that a parent and a child that share its pages share that too. */
+struct slab {
+    size_t used;
+    uintptr_t address;
+    struct slab *older;
+};
+
+static struct slab *slabs;
+
+static struct slab *newest_slab(void)
+{
+    /* Acquire: pairs with the release in add_slab. */
+    return __atomic_load_n(&slabs, __ATOMIC_ACQUIRE);
+}
+
+static bool add_slab(uintptr_t near)
+{
+    struct code_space space = code_map(SLAB_SIZE, near);
+    struct slab *slab = (struct slab *)space.writable;
+    if (!slab)
+        return false;
+    /* The first page is left to the count, since a store beside running code is slow. */
+    *slab = (struct slab){PAGE, space.address, newest_slab()};
+    while (!__atomic_compare_exchange_n(&slabs, &slab->older, slab, false, __ATOMIC_RELEASE,
+                                        __ATOMIC_RELAXED))
+        continue;
+    return true;
+}
+
+struct code_space code_allocate(size_t size, uintptr_t near)
+{
+    size = (size + 15) / 16 * 16;
+    do {
+        for (struct slab *slab = newest_slab(); slab; slab = slab->older) {
+            /* Relaxed: the bytes are the caller's alone. */
+            size_t offset = is_near(slab->address, near)
+                                ? __atomic_fetch_add(&slab->used, size, __ATOMIC_RELAXED)
+                                : SLAB_SIZE;
+            if (offset + size <= SLAB_SIZE)
+                return (struct code_space){slab->address + offset, (uint8_t *)slab + offset};
+        }
+    } while (add_slab(near));
+    return (struct code_space){0};
+}
+
+uintptr_t code_end_around(uintptr_t address)
+{
+    for (const struct slab *slab = newest_slab(); slab; slab = slab->older)
+        if (address - slab->address < SLAB_SIZE)
+            return slab->address + SLAB_SIZE;
+    return 0;
+}
+
+/* ---- The program's code ---- */
+
+bool code_patch(uintptr_t at, const uint8_t *bytes, size_t size)
+{
+    uintptr_t page = page_floor(at);
+    if (SYSTEM_CALL(mprotect, page, at + size - page, PROT_READ | PROT_WRITE | PROT_EXEC) == 0) {
+        cpu_store_code(at, bytes, size);
+        SYSTEM_CALL(mprotect, page, at + size - page, PROT_READ | PROT_EXEC);
+        return true;
+    }
+    /* Writable code is forbidden. The kernel will still write there for a debugger. */
+    long memory = SYSTEM_CALL(openat, AT_FDCWD, "/proc/self/mem", O_WRONLY | O_CLOEXEC);
+    if (memory < 0)
+        return false;
+    long written = SYSTEM_CALL(pwrite64, memory, bytes, size, at);
+    SYSTEM_CALL(close, memory);
+    return written == (long)size;
+}
+
+static const struct probe *hidden[MAX_HIDDEN_PROBES];
+static size_t hidden_count;
+
+bool code_hide_probe(const struct probe *probe)
+{
+    if (hidden_count == COUNT_OF(hidden))
+        return false;
+    hidden[hidden_count++] = probe;
+    return true;
+}
+
+const struct probe *code_hidden_probe(uintptr_t site)
+{
+    for (size_t index = 0; index < hidden_count; index++)
+        if (hidden[index]->site == site)
+            return hidden[index];
     return NULL;
 }
 
-static struct spare {
-    uintptr_t next, end;
-} spares[8];
-
-void code_keep_room_near(uintptr_t near)
+const uint8_t *code_without_probe(uintptr_t pc)
 {
-    for (struct spare *spare = spares; spare < spares + COUNT_OF(spares); spare++) {
-        if (!spare->end) {
-            spare->next = (uintptr_t)find_room_near(near, SPARE_SIZE, PROT_NONE);
-            spare->end = spare->next ? spare->next + SPARE_SIZE : 0;
-        }
-        if (!spare->end || is_near(spare->next, near))
-            return;
-    }
+    const uint8_t *code = (const uint8_t *)pc;
+    const struct probe *probe =
+        hidden_count > 0 && *code == hidden[0]->jump[0] ? code_hidden_probe(pc) : NULL;
+    return probe ? probe->replaced : code;
 }
 
-void *code_map_near(uintptr_t near, size_t size, int protection)
+void code_forget_probes(uintptr_t start, uintptr_t end)
 {
-    void *memory = find_room_near(near, size, protection);
-    for (struct spare *spare = spares; !memory && spare < spares + COUNT_OF(spares); spare++) {
-        if (spare->end - spare->next >= size && is_near(spare->next, near) &&
-            SYSTEM_CALL(mprotect, spare->next, size, protection) == 0) {
-            memory = (void *)spare->next;
-            spare->next += size;
-        }
-    }
-    return memory;
-}
-
-void *code_allocate(size_t size, uintptr_t near)
-{
-    /* One for the libraries, and one for the executable, which lies far from them. */
-    static struct chunk {
-        uint8_t *next, *end;
-    } chunks[2];
-
-    size = (size + 15) / 16 * 16;
-    struct chunk *chunk = &chunks[chunks[0].next && !is_near((uintptr_t)chunks[0].next, near)];
-    if ((size_t)(chunk->end - chunk->next) < size || !is_near((uintptr_t)chunk->next, near)) {
-        uint8_t *memory = code_map_near(near, CHUNK_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC);
-        if (!memory)
-            return NULL;
-        *chunk = (struct chunk){memory, memory + CHUNK_SIZE};
-    }
-    chunk->next += size;
-    return chunk->next - size;
+    for (size_t index = hidden_count; index-- > 0;)
+        if (hidden[index]->site >= start && hidden[index]->site < end)
+            hidden[index] = hidden[--hidden_count];
 }

@@ -1,4 +1,4 @@
-/* Code that the agent writes at run time. Callers hold the loader's lock, or have one thread. */
+/* Code that the agent writes at run time, and its changes to the program's. */
 #ifndef ONSET_AGENT_CODE_H
 #define ONSET_AGENT_CODE_H
 
@@ -9,32 +9,48 @@ typedef void any_function(void);
 /* A parameter that only brings the next one into its register. */
 #define FILLER __attribute__((unused)) long
 
-enum { BINDING_SIZE = 24 };
+/* Where memory may not be both writable and executable, these are two views of shared pages, which
+   a fork does not copy. Both are 0 on failure. */
+struct code_space {
+    uintptr_t address;
+    uint8_t *writable;
+};
 
-/* Zeroed, writable and executable, within reach of a jump from `near` if that is not 0. */
-void *code_allocate(size_t size, uintptr_t near);
+/* Whole pages, and a few bytes that are never freed. Either is zeroed, and within reach of a jump
+   from `near` if that is not 0. */
+struct code_space code_map(size_t size, uintptr_t near);
+struct code_space code_allocate(size_t size, uintptr_t near);
 
-/* Whole pages of fresh address space, within reach of a jump from `near`. NULL on failure. */
-void *code_map_near(uintptr_t near, size_t size, int protection);
+/* The end of the memory from code_allocate that `address` lies in, or 0. */
+uintptr_t code_end_around(uintptr_t address);
 
-/* Holds some back for that, before an allocator reserves the gigabytes around a library. */
-void code_keep_room_near(uintptr_t near);
+/* Replaces a few bytes of a module's code. */
+bool code_patch(uintptr_t at, const uint8_t *bytes, size_t size);
 
-/* Makes `binding` a function that is `function` with `context` as its sixth argument. */
-void code_bind(uint8_t binding[BINDING_SIZE], any_function *function, const void *context);
+/* Makes a function that is `function` with `context` as its sixth argument. 0 on failure. */
+uintptr_t code_bind(any_function *function, const void *context);
 
 /*
- * Diverts every call of the function at `entry` to `hook`, whose sixth argument is then a way to
- * call the original. No thread may be running it. False if its first instructions cannot move.
+ * Diverts every call of the function at `entry` to `hook`. A way to call the original is stored in
+ * *original, or if that is NULL, becomes the hook's sixth argument. No thread may be running the
+ * function. False if its first instructions cannot move.
  *
  * Patching the definition catches the calls that patching imports would miss: those from inside
  * its own module, with -fno-plt, and in static executables.
  */
-bool code_detour(uintptr_t entry, any_function *hook);
+bool code_detour(uintptr_t entry, any_function *hook, any_function **original);
 
-/* Has `probe` hit each time that the instruction at `site` is about to run. It must be long enough
-   for a jump to replace it, and no thread may be running it. */
+/* Has code_without_probe look through a probe. Its caller must be the only one at a time. */
 struct probe;
-bool code_probe(uintptr_t site, const struct probe *probe);
+bool code_hide_probe(const struct probe *probe);
+
+/* The instruction at `pc`, as it is without any hidden probe. */
+const uint8_t *code_without_probe(uintptr_t pc);
+
+/* The hidden probe that was made for `site`, or NULL. */
+const struct probe *code_hidden_probe(uintptr_t site);
+
+/* Forgets the hidden probes of a module that is being unloaded. */
+void code_forget_probes(uintptr_t start, uintptr_t end);
 
 #endif

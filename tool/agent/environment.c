@@ -41,6 +41,15 @@ bool environment_claim(void)
     return true;
 }
 
+uint64_t environment_filter(void)
+{
+    const char *digits = environment_value(variables, ENVIRONMENT_FRESH);
+    uint64_t place = 0;
+    while (digits && *digits && *++digits)
+        place = place * 10 + (uint64_t)(*digits - '0');
+    return place;
+}
+
 /* Returns whether the list held the agent and nothing else. A parent may have added to it. */
 static bool take_out_agent(char *list)
 {

@@ -16,6 +16,9 @@ uintptr_t environment_auxiliary(uintptr_t type);
 /* False if the command's variables were made for another program, which has handed them down. */
 bool environment_claim(void);
 
+/* Where the newest seccomp filter that this program has inherited is recorded, or 0. */
+uint64_t environment_filter(void);
+
 /* Takes out what the command put in. Children are then followed only through the exec hooks. */
 void environment_hide(void);
 

@@ -2,18 +2,21 @@
  * Follows a process into its next program. The command looks at that program, and answers with the
  * variables that load the agent there. Every exec and spawn of the C library ends in these three.
  *
- * This may run in the child of a vfork, so it leaves the agent's own memory as it was.
+ * This may run in the child of a vfork, on a stack of a page or two. So it leaves the agent's own
+ * memory as it was, and builds the new environment in the recording.
  */
 #include "environment.h"
 #include "hooks.h"
 #include "log.h"
+#include "sandbox.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { ADDED_VARIABLES = 4, VARIABLES_ON_STACK = 1024 };
+enum { ADDED_VARIABLES = 4, FRESH_VARIABLE = 1, FRESH_ROOM = 40 };
 
 struct exec {
     int directory;
@@ -24,22 +27,22 @@ struct exec {
     any_function *original;
 };
 
-/* The command reaches the file through our entry in /proc. */
-static char *write_path(char *to, const char *limit, const struct exec *exec, long process)
+/* The command reaches the file through our entry in /proc, which it puts in place of "self". */
+static char *write_path(char *to, const char *limit, const struct exec *exec)
 {
     if (exec->path[0] != '/') {
-        to = append_number(append(to, limit, "/proc/"), limit, (unsigned long)process);
         if (exec->directory == AT_FDCWD)
-            to = append(to, limit, "/cwd");
+            to = append(to, limit, "/proc/self/cwd");
         else
-            to = append_number(append(to, limit, "/fd/"), limit, (unsigned long)exec->directory);
+            to = append_number(append(to, limit, "/proc/self/fd/"), limit,
+                               (unsigned long)exec->directory);
         to = append(to, limit, exec->path[0] ? "/" : "");
     }
     return append(to, limit, exec->path);
 }
 
 static const struct record *announce(const struct exec *exec, char *const *environment,
-                                     long process)
+                                     uint64_t process)
 {
     enum { PREFIX_ROOM = 64 };
     const char *preload = environment_value(environment, "LD_PRELOAD=");
@@ -48,16 +51,38 @@ static const struct record *announce(const struct exec *exec, char *const *envir
     library_path = library_path ? library_path : "";
 
     size_t size = PREFIX_ROOM + strlen(exec->path) + strlen(preload) + strlen(library_path);
-    struct record *request = log_begin(0, (uint64_t)process, 0, size);
+    struct record *request = log_begin(sandbox_place() != 0, process, 0, size);
     if (!request)
         return NULL;
     request->thread = (uint32_t)SYSTEM_CALL(gettid); /* exact even after a vfork, for ptrace */
     char *to = record_data(request);
     const char *limit = to + size;
-    to = write_path(to, limit, exec, process);
+    to = write_path(to, limit, exec);
     append(append(to + 1, limit, preload) + 1, limit, library_path);
     record_commit(request, RECORD_EXEC);
     return log_await_answer(request);
+}
+
+/* It may have changed its user, its root or its namespaces. The first variable names the recording,
+ * and the third the agent. */
+static bool can_reach_command(const char *variables)
+{
+    const char *fresh = variables + strlen(variables) + 1, *audit = fresh + strlen(fresh) + 1;
+    long recording_result =
+        SYSTEM_CALL(faccessat, AT_FDCWD, variables + strlen(ENVIRONMENT_RECORDING), R_OK | W_OK);
+    long agent_result = SYSTEM_CALL(faccessat, AT_FDCWD, audit + strlen(ENVIRONMENT_AUDIT), R_OK);
+    /* A seccomp filter may forbid asking, and then it is worth a try. */
+    return (recording_result == 0 && agent_result == 0) ||
+           (sandbox_place() && agent_result == -EPERM);
+}
+
+static void report(enum record_kind kind, uint64_t process)
+{
+    struct record *record = log_begin(0, process, 0, 0);
+    if (record) {
+        record->thread = (uint32_t)SYSTEM_CALL(gettid);
+        record_commit(record, kind);
+    }
 }
 
 static int run_with(const struct exec *exec, const struct record *answer, char *const *environment)
@@ -65,40 +90,42 @@ static int run_with(const struct exec *exec, const struct record *answer, char *
     size_t count = 0;
     while (environment && environment[count])
         count++;
-    char *on_stack[VARIABLES_ON_STACK];
     size_t size = (ADDED_VARIABLES + count + 1) * sizeof(char *);
-    char **extended = size <= sizeof on_stack ? on_stack : map_memory(size);
-    if (!extended)
+    struct record *room = log_begin(0, 0, 0, size + FRESH_ROOM);
+    if (!room)
         return exec->run(exec, environment);
+    record_commit(room, RECORD_ANSWER);
 
     /* Ours come first, so that the program's own tunables have the last word. */
-    char *added = record_data(answer);
+    char **extended = record_data(room), *added = record_data(answer);
     for (size_t index = 0; index < ADDED_VARIABLES; index++, added += strlen(added) + 1)
         extended[index] = added;
     for (size_t index = 0; index <= count; index++)
         extended[ADDED_VARIABLES + index] = index < count ? environment[index] : NULL;
-    int result = exec->run(exec, extended);
-    if (extended != on_stack)
-        SYSTEM_CALL(munmap, extended, size);
-    return result;
+    if (sandbox_place()) {
+        char *fresh = extended[FRESH_VARIABLE] = (char *)extended + size;
+        const char *limit = fresh + FRESH_ROOM;
+        append_number(append(fresh, limit, ENVIRONMENT_FRESH "1"), limit, sandbox_place());
+    }
+    return exec->run(exec, extended);
 }
 
 static int follow(const struct exec *exec, char *const *environment)
 {
     /* A search of PATH tries many files that are not there. Another onset may be starting it. */
-    bool exists = exec->path && (!exec->path[0] ||
-                                 SYSTEM_CALL(faccessat, exec->directory, exec->path, F_OK) == 0);
+    bool exists = exec->path && (!exec->path[0] || SYSTEM_CALL(faccessat, exec->directory,
+                                                               exec->path, F_OK) != -ENOENT);
     if (!exists || !log_is_open() || environment_value(environment, ENVIRONMENT_RECORDING))
         return exec->run(exec, environment);
 
-    long process = SYSTEM_CALL(getpid);
+    uint64_t process = log_process();
     const struct record *answer = announce(exec, environment, process);
-    int result = answer ? run_with(exec, answer, environment) : exec->run(exec, environment);
-    struct record *failure = log_begin(0, (uint64_t)process, 0, 0);
-    if (failure) {
-        failure->thread = (uint32_t)SYSTEM_CALL(gettid);
-        record_commit(failure, RECORD_EXEC_FAILED);
+    if (answer && !can_reach_command(record_data(answer))) {
+        report(RECORD_EXEC_UNSEEN, process);
+        answer = NULL;
     }
+    int result = answer ? run_with(exec, answer, environment) : exec->run(exec, environment);
+    report(RECORD_EXEC_FAILED, process);
     return result;
 }
 
@@ -141,6 +168,28 @@ static int hook_fexecve(int file, char *const *arguments, char *const *environme
     return follow(&(struct exec){file, "", arguments, 0, run_fexecve, original}, environment);
 }
 
+static int run_by_number(const struct exec *exec, char *const *environment)
+{
+    numbered_function *call = (numbered_function *)exec->original;
+    return (int)(exec->directory == AT_FDCWD && !exec->flags
+                     ? call(SYS_execve, exec->path, exec->arguments, environment)
+                     : call(SYS_execveat, exec->directory, exec->path, exec->arguments, environment,
+                            exec->flags));
+}
+
+long exec_by_number(const struct system_call *call, numbered_function *original)
+{
+    bool is_at = call->number == SYS_execveat;
+    const uintptr_t *rest = call->arguments + is_at;
+    const struct exec exec = {is_at ? (int)call->arguments[0] : AT_FDCWD,
+                              (const char *)rest[0],
+                              (char *const *)rest[1],
+                              is_at ? (int)rest[3] : 0,
+                              run_by_number,
+                              (any_function *)original};
+    return follow(&exec, (char *const *)rest[2]);
+}
+
 static int run_directly(const struct exec *exec, char *const *environment)
 {
     return (int)SYSTEM_CALL(execve, exec->path, exec->arguments, environment);
@@ -149,7 +198,8 @@ static int run_directly(const struct exec *exec, char *const *environment)
 static bool is_same_file(const char *path, const char *other_path)
 {
     struct stat one = {0}, other = {0};
-    return SYSTEM_CALL(stat, path, &one) == 0 && SYSTEM_CALL(stat, other_path, &other) == 0 &&
+    return SYSTEM_CALL(newfstatat, AT_FDCWD, path, &one) == 0 &&
+           SYSTEM_CALL(newfstatat, AT_FDCWD, other_path, &other) == 0 &&
            one.st_dev == other.st_dev && one.st_ino == other.st_ino;
 }
 
@@ -173,8 +223,8 @@ void exec_again(char *const *arguments, char *const *environment)
 }
 
 const struct hook exec_hooks[] = {
-    {"execve", (any_function *)hook_execve},
-    {"execveat", (any_function *)hook_execveat},
-    {"fexecve", (any_function *)hook_fexecve},
-    {NULL, NULL},
+    {"execve", (any_function *)hook_execve, NULL},
+    {"execveat", (any_function *)hook_execveat, NULL},
+    {"fexecve", (any_function *)hook_fexecve, NULL},
+    {0},
 };

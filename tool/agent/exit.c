@@ -1,4 +1,5 @@
 /* Exit, and the handlers that it runs. A handler's REGISTER record is also where it is kept. */
+#include "cpu.h"
 #include "hooks.h"
 #include "routines.h"
 #include "watch/watch.h"
@@ -15,37 +16,27 @@ bool exit_has_begun(void)
     return __atomic_load_n(&exiting, __ATOMIC_RELAXED);
 }
 
-static struct running begin(const struct record *registration)
-{
-    return routine_begin(registration->detail, registration->a, registration, 0);
-}
-
 static void run_handler(void *argument)
 {
     const struct record *registration = argument;
-    struct running running = begin(registration);
+    struct running running;
+    routine_begin(&running, registration->detail, registration->a, registration, 0);
     ((handler_function *)registration->a)((void *)registration->b);
-    routine_finish(running);
-    watch_handler_ended(registration);
+    routine_finish(&running);
 }
 
 static void run_status_handler(int status, void *argument)
 {
     const struct record *registration = argument;
-    struct running running = begin(registration);
+    struct running running;
+    routine_begin(&running, registration->detail, registration->a, registration, 0);
     ((status_handler_function *)registration->a)(status, (void *)registration->b);
-    routine_finish(running);
+    routine_finish(&running);
 }
-
-/* glibc's vector of each module's block for this thread. Its length is in the entry before it. */
-struct block_entry {
-    uintptr_t start, allocation;
-};
 
 static uintptr_t offset_in_its_block(uintptr_t object)
 {
-    const struct block_entry *entries;
-    __asm__("mov %%fs:8, %0" : "=r"(entries));
+    const struct block_entry *entries = cpu_thread_blocks();
     uintptr_t offset = UINTPTR_MAX;
     for (size_t index = 1; index <= entries[-1].start; index++)
         if (entries[index].start <= object && object - entries[index].start < offset)
@@ -118,10 +109,10 @@ static void hook_end(int status, FILLER second, FILLER third, FILLER fourth, FIL
 }
 
 const struct hook exit_hooks[] = {
-    {"__cxa_atexit", (any_function *)hook_atexit},
-    {"__cxa_thread_atexit_impl", (any_function *)hook_thread_atexit},
-    {"on_exit", (any_function *)hook_on_exit},
-    {"exit", (any_function *)hook_exit},
-    {"_exit", (any_function *)hook_end},
-    {NULL, NULL},
+    {"__cxa_atexit", (any_function *)hook_atexit, NULL},
+    {"__cxa_thread_atexit_impl", (any_function *)hook_thread_atexit, NULL},
+    {"on_exit", (any_function *)hook_on_exit, NULL},
+    {"exit", (any_function *)hook_exit, NULL},
+    {"_exit", (any_function *)hook_end, NULL},
+    {0},
 };

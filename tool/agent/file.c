@@ -12,7 +12,7 @@ static const void *slice(const struct file *file, size_t offset, size_t size)
 struct file file_open(const char *path)
 {
     struct file file = {0};
-    long descriptor = SYSTEM_CALL(open, path, O_RDONLY | O_CLOEXEC);
+    long descriptor = SYSTEM_CALL(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return file;
     long size = SYSTEM_CALL(lseek, descriptor, 0, SEEK_END);

@@ -7,7 +7,8 @@
 /* The count is relaxed: it only has to be complete in the end. */
 static bool is_within_limit(void)
 {
-    return __atomic_load_n(&recording->first_uses, __ATOMIC_RELAXED) <= MAX_FIRST_USES;
+    return recording->checks ||
+           __atomic_load_n(&recording->first_uses, __ATOMIC_RELAXED) <= MAX_FIRST_USES;
 }
 
 static void record_acquire(const void *guard, uintptr_t caller, const char *label)
@@ -58,10 +59,10 @@ static void hook_abort(void *guard, FILLER second, FILLER third, FILLER fourth, 
 }
 
 const struct hook guard_hooks[] = {
-    {"__cxa_guard_acquire", (any_function *)hook_acquire},
-    {"__cxa_guard_release", (any_function *)hook_release},
-    {"__cxa_guard_abort", (any_function *)hook_abort},
-    {NULL, NULL},
+    {"__cxa_guard_acquire", (any_function *)hook_acquire, NULL},
+    {"__cxa_guard_release", (any_function *)hook_release, NULL},
+    {"__cxa_guard_abort", (any_function *)hook_abort, NULL},
+    {0},
 };
 
 static void observe(enum onset_event event, const void *guard, const char *label)

@@ -3,10 +3,12 @@
 #include "environment.h"
 #include "file.h"
 #include "log.h"
+#include "watch/watch.h"
 
-enum group { GROUP_GUARDS, GROUP_EXIT, GROUP_EXEC, GROUP_WATCH, GROUPS };
+enum group { GROUP_GUARDS, GROUP_EXIT, GROUP_EXEC, GROUP_KERNEL, GROUP_WATCH, GROUPS };
 
-static const struct hook *const groups[GROUPS] = {guard_hooks, exit_hooks, exec_hooks, watch_hooks};
+static const struct hook *const groups[GROUPS] = {guard_hooks, exit_hooks, exec_hooks, kernel_hooks,
+                                                  watch_hooks};
 
 struct installation {
     struct module *module;
@@ -19,7 +21,9 @@ struct installation {
 static void install(struct installation *installation, enum group group, const struct hook *hook,
                     uintptr_t entry)
 {
-    bool hooked = entry && code_detour(entry, hook->function);
+    /* There is room for one original, and a second C library needs its own. */
+    bool hooked = entry && !(hook->original && *hook->original) &&
+                  code_detour(entry, hook->function, hook->original);
     if (entry && hook == groups[group])
         (hooked ? installation->hooked : installation->missed)[group] = true;
 }
@@ -40,6 +44,8 @@ static void install_if_named(const char *name, uintptr_t address, void *context)
 {
     struct installation *installation = context;
     installation->has_named_libc |= is_equal(name, "__libc_start_main");
+    if (installation->wanted == GROUPS)
+        watch_function_found(name, installation->module->bias + address);
     for (enum group group = 0; group < installation->wanted; group++)
         for (const struct hook *hook = groups[group]; hook->name; hook++)
             if (is_equal(name, hook->name))
@@ -84,7 +90,7 @@ void hooks_install(struct module *module, const char *path)
     bool has_libc = is_static || module_export(module, "__libc_start_main");
     struct installation installation = {.module = module, .wanted = GROUP_EXIT};
     if (has_libc)
-        installation.wanted = recording->checks && !is_static ? GROUPS : GROUP_WATCH;
+        installation.wanted = recording->checks ? GROUPS : GROUP_WATCH;
 
     if (!is_static)
         install_exported(&installation);
@@ -92,6 +98,8 @@ void hooks_install(struct module *module, const char *path)
         install_from_file(&installation, path,
                           is_static ? GUARDS_LIKELY : guess_private_guards(module));
     guards_observe_onset(module);
+    if (recording->checks)
+        watch_functions_find(module, has_libc);
 
     bool complete = has_libc && (!is_static || installation.has_named_libc);
     if (installation.missed[GROUP_GUARDS])

@@ -3,16 +3,18 @@
 #ifndef ONSET_AGENT_HOOKS_H
 #define ONSET_AGENT_HOOKS_H
 
+#include "cpu.h"
 #include "module.h"
 
 /* A hook takes its function's arguments, fillers up to five, and the original. See code_detour. */
 struct hook {
     const char *name;
     any_function *function;
+    any_function **original; /* for a function that needs all of its arguments, or NULL */
 };
 
 /* Each ends with a NULL name. */
-extern const struct hook exit_hooks[], exec_hooks[], guard_hooks[], watch_hooks[];
+extern const struct hook exit_hooks[], exec_hooks[], guard_hooks[], kernel_hooks[], watch_hooks[];
 
 /* Adds to the module's flags what could not be hooked. */
 void hooks_install(struct module *module, const char *path);
@@ -22,6 +24,10 @@ bool exit_has_begun(void);
 /* Starts this program anew, with variables that the command makes for it. Another program's may
    leave too little room for its thread-locals. Returns only on failure. */
 void exec_again(char *const *arguments, char *const *environment);
+
+/* Follows an execve or execveat that the program makes through the C library's `syscall`. */
+typedef long numbered_function(long number, ...);
+long exec_by_number(const struct system_call *call, numbered_function *original);
 
 /* Has a copy of libonset in the module report its variables. */
 void guards_observe_onset(const struct module *module);

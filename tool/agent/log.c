@@ -1,14 +1,14 @@
 #include "log.h"
 
 #include "environment.h"
+#include "sandbox.h"
 #include "views.h"
 
-#include <asm/hwcap2.h>
-#include <elf.h>
-#include <errno.h>
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <time.h>
 
 enum { MAX_ARGUMENT_BYTES = 4096 };
@@ -27,6 +27,9 @@ static uint64_t last_place;
 
 static bool can_read_thread_pointer;
 
+/* Of this process, or in the child of a fork, of its parent. */
+static uint64_t last_process;
+
 bool log_is_open(void)
 {
     /* Relaxed: a record that comes late is only ignored. */
@@ -35,22 +38,41 @@ bool log_is_open(void)
 
 bool log_knows_this_process(void)
 {
-    return identity->process == SYSTEM_CALL(getpid);
+    long process = SYSTEM_CALL(getpid);
+    return process < 0 || identity->process == process;
+}
+
+uint64_t log_process(void)
+{
+    struct stat status = {0};
+    uint64_t namespace = last_process >> NAMESPACE_SHIFT;
+    long process = SYSTEM_CALL(getpid);
+    /* Without /proc: a process whose parent is in another namespace is told that it has none. */
+    if (SYSTEM_CALL(newfstatat, AT_FDCWD, "/proc/self/ns/pid", &status) == 0)
+    namespace = status.st_ino == recording->pid_namespace ? 0 : status.st_ino;
+    else if (process < 0 || SYSTEM_CALL(getppid) == 0) namespace = UNKNOWN_NAMESPACE;
+    return namespace << NAMESPACE_SHIFT | (process < 0 ? 0 : (uint64_t)process);
+}
+
+/* Relaxed: a thread can only match a value that it stored itself. */
+bool log_is_main_thread(void)
+{
+    return identity && can_read_thread_pointer && cpu_thread_pointer() &&
+           cpu_thread_pointer() == __atomic_load_n(&identity->main_thread, __ATOMIC_RELAXED);
 }
 
 /* Asking the kernel would cost more than all the rest of a record. The child of a vfork passes for
-   its parent. Relaxed: a thread can only match a value that it stored itself. */
-static uint32_t current_thread(void)
+   its parent. Where the program forbids asking, the thread pointer makes an id that none has. */
+uint32_t log_thread(void)
 {
-    uintptr_t self = 0;
-    if (can_read_thread_pointer)
-        __asm__ volatile("rdfsbase %0" : "=r"(self));
-    if (self && self == __atomic_load_n(&identity->main_thread, __ATOMIC_RELAXED))
+    enum { INVENTED = 1 << 30 };
+    if (log_is_main_thread())
         return (uint32_t)identity->process;
+    uintptr_t self = can_read_thread_pointer ? cpu_thread_pointer() : 0;
     long thread = SYSTEM_CALL(gettid);
     if (thread == identity->process)
         __atomic_store_n(&identity->main_thread, self, __ATOMIC_RELAXED);
-    return (uint32_t)thread;
+    return thread < 0 ? (uint32_t)(self / PAGE % INVENTED + INVENTED) : (uint32_t)thread;
 }
 
 static struct record *reserve(uint32_t image, unsigned detail, uint64_t a, uint64_t b, size_t size)
@@ -68,7 +90,7 @@ static struct record *reserve(uint32_t image, unsigned detail, uint64_t a, uint6
     struct record *record = record_open(bytes, (uint32_t)size);
     record->detail = (uint8_t)detail;
     record->image = image;
-    record->thread = current_thread();
+    record->thread = log_thread();
     record->a = a;
     record->b = b;
     record->ticks = record_ticks();
@@ -89,12 +111,12 @@ static uint32_t current_image(void)
     if (image)
         return image;
     uint32_t forked = new_image_number();
-    long process = SYSTEM_CALL(getpid);
+    last_process = log_process();
+    identity->process = (uint32_t)last_process;
     struct record *record =
-        reserve(forked, 0, (uint64_t)process, __atomic_load_n(&last_place, __ATOMIC_RELAXED), 0);
+        reserve(forked, 0, last_process, __atomic_load_n(&last_place, __ATOMIC_RELAXED), 0);
     if (record)
         record_commit(record, RECORD_FORK);
-    identity->process = process;
     return __atomic_compare_exchange_n(&identity->image, &image, forked, false, __ATOMIC_RELEASE,
                                        __ATOMIC_ACQUIRE)
                ? forked
@@ -123,20 +145,25 @@ struct record *log_add(enum record_kind kind, unsigned detail, uint64_t a, uint6
     return log_add_text(kind, detail, a, b, NULL);
 }
 
+void log_ring(void)
+{
+    /* Release: pairs with the command's acquire, and puts the records ahead of the bell. */
+    __atomic_fetch_add(&recording->bell, 1, __ATOMIC_RELEASE);
+    SYSTEM_CALL(futex, &recording->bell, FUTEX_WAKE, 1);
+}
+
 const struct record *log_await_answer(struct record *request)
 {
     if (!request)
         return NULL;
-    /* Release: pairs with the command's acquire, and puts the request ahead of the bell. */
-    __atomic_fetch_add(&recording->bell, 1, __ATOMIC_RELEASE);
-    SYSTEM_CALL(futex, &recording->bell, FUTEX_WAKE, 1);
-
+    log_ring();
     uint64_t answer;
     const struct timespec patience = {.tv_nsec = 200000000};
     /* Acquire: pairs with the command's release. The futex is the word's low half. */
     while (!(answer = __atomic_load_n(&request->b, __ATOMIC_ACQUIRE))) {
-        if (SYSTEM_CALL(futex, &request->b, FUTEX_WAIT, 0, &patience) == -ETIMEDOUT &&
-            SYSTEM_CALL(kill, recording->command_pid, 0) == -ESRCH)
+        SYSTEM_CALL(futex, &request->b, FUTEX_WAIT, 0, &patience);
+        /* Relaxed: both only end the wait. */
+        if (__atomic_load_n(&recording->lifeline[0], __ATOMIC_RELAXED) & FUTEX_OWNER_DIED)
             __atomic_store_n(&recording->closed, true, __ATOMIC_RELAXED);
         if (!log_is_open())
             return NULL;
@@ -153,14 +180,20 @@ uint64_t log_page_faults(void)
     return (uint64_t)(usage.ru_minflt + usage.ru_majflt);
 }
 
-bool log_open(const char *path)
+bool log_open(const char *path, uint64_t filter)
 {
-    identity = map_memory(PAGE);
-    if (!identity || SYSTEM_CALL(madvise, identity, PAGE, MADV_WIPEONFORK) != 0 ||
-        !(recording = views_open(path)))
+    struct recording *opened = views_open(path, filter != 0);
+    if (!opened)
         return false;
-    *identity = (struct identity){new_image_number(), SYSTEM_CALL(getpid), 0};
-    can_read_thread_pointer = environment_auxiliary(AT_HWCAP2) & HWCAP2_FSGSBASE;
+    sandbox_inherit(filter);
+    views_keep_out_of_cores();
+    identity = map_memory(PAGE);
+    if (!identity || SYSTEM_CALL(madvise, identity, PAGE, MADV_WIPEONFORK) != 0)
+        return false;
+    recording = opened;
+    last_process = log_process();
+    *identity = (struct identity){new_image_number(), (uint32_t)last_process, 0};
+    can_read_thread_pointer = cpu_has_thread_registers();
     return true;
 }
 
@@ -171,8 +204,7 @@ bool log_begin_image(char *const *arguments)
     for (char *const *next = arguments; *next && size < MAX_ARGUMENT_BYTES; next++)
         size += strlen(*next) + 1;
     size = size < MAX_ARGUMENT_BYTES ? size : MAX_ARGUMENT_BYTES;
-    struct record *record =
-        log_begin(0, (uint64_t)identity->process, (uint64_t)SYSTEM_CALL(getppid), size);
+    struct record *record = log_begin(0, last_process, 0, size);
     if (!record)
         return false;
     memcpy(record_data(record), size ? arguments[0] : "", size);

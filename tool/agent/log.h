@@ -8,7 +8,7 @@
 extern struct recording *recording;
 
 /* These two come first. They fail if there is no recording, or no room in it. */
-bool log_open(const char *path);
+bool log_open(const char *path, uint64_t filter);
 bool log_begin_image(char *const *arguments);
 
 /* False once the command has stopped listening. */
@@ -24,6 +24,15 @@ struct record *log_add_text(enum record_kind kind, unsigned detail, uint64_t a, 
 
 /* Waits for the command to answer a committed request. NULL if it has no answer, or is gone. */
 const struct record *log_await_answer(struct record *request);
+
+/* The calling process as recording.h names it, even in the child of a vfork. */
+uint64_t log_process(void);
+
+uint32_t log_thread(void);
+bool log_is_main_thread(void);
+
+/* Tells the command that there is something to read. */
+void log_ring(void);
 
 /* False in the child of a vfork, and in the child of a fork until its first record. */
 bool log_knows_this_process(void);

@@ -25,27 +25,38 @@ static void find_segments(struct module *module)
         module->segment_count = 0;
 }
 
-static uintptr_t find_end(const struct module *module)
+static void find_extent(struct module *module)
 {
     /* Without its header, the dynamic section is known to come after the code. */
-    uintptr_t end = (uintptr_t)module->dynamic;
-    for (size_t index = 0; index < module->segment_count; index++)
-        if (module->segments[index].p_type == PT_LOAD)
-            end = module->bias + module->segments[index].p_vaddr + module->segments[index].p_memsz;
-    return end;
+    module->end = (uintptr_t)module->dynamic;
+    for (size_t index = 0; index < module->segment_count; index++) {
+        const Elf64_Phdr *segment = &module->segments[index];
+        if (segment->p_type != PT_LOAD)
+            continue;
+        module->end = module->bias + segment->p_vaddr + segment->p_memsz;
+        if ((segment->p_flags & (PF_R | PF_W | PF_X)) == (PF_R | PF_X) && !module->code_end) {
+            module->code_start = module->bias + segment->p_vaddr;
+            module->code_end = module->end;
+        }
+    }
 }
 
 struct module *module_new(uintptr_t bias, Elf64_Dyn *dynamic, unsigned flags)
 {
-    struct module *module = free_modules ? free_modules : code_allocate(sizeof *module, 0);
+    struct module *module = free_modules ? free_modules : allocate(sizeof *module);
     if (!module)
         return NULL;
-    free_modules = module->next;
-    *module =
-        (struct module){.bias = bias, .dynamic = dynamic, .flags = flags, .next = loaded_modules};
-    loaded_modules = module;
-    find_segments(module);
-    module->end = find_end(module);
+    free_modules = module->next_free;
+    /* A record that is used again keeps its bindings, which point into it. */
+    struct module fresh = {
+        .bias = bias, .dynamic = dynamic, .flags = flags, .next = loaded_modules};
+    for (size_t kind = 0; kind < TABLE_KINDS; kind++)
+        fresh.tables[kind].binding_address = module->tables[kind].binding_address;
+    find_segments(&fresh);
+    find_extent(&fresh);
+    *module = fresh;
+    /* Release: pairs with the acquire in module_newest. */
+    __atomic_store_n(&loaded_modules, module, __ATOMIC_RELEASE);
     return module;
 }
 
@@ -55,8 +66,14 @@ void module_free(struct module *module)
     while (*link != module)
         link = &(*link)->next;
     *link = module->next;
-    module->next = free_modules;
+    module->end = module->code_start = module->code_end = 0;
+    module->next_free = free_modules;
     free_modules = module;
+}
+
+struct module *module_newest(void)
+{
+    return __atomic_load_n(&loaded_modules, __ATOMIC_ACQUIRE);
 }
 
 struct module *module_find(uintptr_t cookie)
@@ -69,7 +86,7 @@ struct module *module_find(uintptr_t cookie)
 
 const struct module *module_at(uintptr_t address)
 {
-    const struct module *module = loaded_modules;
+    const struct module *module = module_newest();
     while (module && (address < module->bias || address >= module->end))
         module = module->next;
     return module;
@@ -126,7 +143,9 @@ static struct dynamic_symbols dynamic_symbols_of(const struct module *module)
 static bool defines(const struct dynamic_symbols *table, size_t index, const char *name)
 {
     const Elf64_Sym *symbol = &table->symbols[index];
-    return symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC &&
+    return symbol->st_shndx != SHN_UNDEF &&
+           (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC ||
+            ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT) &&
            is_equal(table->names + symbol->st_name, name);
 }
 

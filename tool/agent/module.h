@@ -17,7 +17,6 @@ enum table_kind {
 
 /* A list of routines that the agent runs in the loader's place. See tables.c. */
 struct table {
-    uint8_t binding[BINDING_SIZE];
     uintptr_t binding_address; /* an array of one, for the loader to walk */
     const uintptr_t *routines;
     size_t count;
@@ -28,12 +27,15 @@ struct table {
 struct module {
     struct table tables[TABLE_KINDS];
     uintptr_t bias, end;
-    Elf64_Dyn *dynamic; /* NULL if it has none */
+    uintptr_t code_start, code_end;
+    uintptr_t changed_start, changed_end; /* the part of its code that the program has changed */
+    const void *link_map;                 /* the loader's, or NULL */
+    Elf64_Dyn *dynamic;                   /* NULL if it has none */
     const Elf64_Phdr *segments;
     size_t segment_count;
     unsigned flags; /* enum module_flag */
     bool awaits_initializers;
-    struct module *next; /* among the loaded ones, or the free ones */
+    struct module *next, *next_free;
 };
 
 struct module *module_new(uintptr_t bias, Elf64_Dyn *dynamic, unsigned flags);
@@ -42,16 +44,17 @@ void module_free(struct module *module);
 /* NULL unless `cookie` is a loaded module. */
 struct module *module_find(uintptr_t cookie);
 
-/* NULL if there is none. Safe without the loader's lock, since a module's record is never unmapped.
- */
+/* NULL if there is none. Both are safe without the loader's lock, since a module's record is never
+   unmapped, and a free one covers no address. */
 const struct module *module_at(uintptr_t address);
+struct module *module_newest(void);
 
 /* NULL if there is none. */
 const Elf64_Phdr *module_segment(const struct module *module, uint32_t type);
 Elf64_Dyn *module_dynamic(const struct module *module, int64_t tag);
 const void *module_dynamic_pointer(const struct module *module, int64_t tag);
 
-/* The address of a function that it exports, or 0. */
+/* The address of a function or a variable that it exports, or 0. */
 uintptr_t module_export(const struct module *module, const char *name);
 
 /* The index in `names`, which ends in NULL, of the earliest that it imports; else that of the end.

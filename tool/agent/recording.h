@@ -8,28 +8,37 @@
 #ifndef ONSET_AGENT_RECORDING_H
 #define ONSET_AGENT_RECORDING_H
 
+#include "snapshot.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
 /* The command adds these to a program's environment, and the agent takes them out again. */
 #define ENVIRONMENT_RECORDING "ONSET_RECORDING="
-#define ENVIRONMENT_FRESH "ONSET_FRESH=" /* 1 until an agent has started with these */
+/* 1 until an agent has started with these. The place of a seccomp filter may follow the digit. */
+#define ENVIRONMENT_FRESH "ONSET_FRESH="
 #define ENVIRONMENT_AUDIT "LD_AUDIT="
 #define ENVIRONMENT_TUNABLES "GLIBC_TUNABLES=onset=1:"
 #define AGENT_FILE_NAME "onset-agent.so"
 
-/* Past this many, first uses are counted and no longer recorded. */
+/* Past this many, `trace` counts first uses and no longer records them. */
 enum { MAX_FIRST_USES = 200000 };
+
+/* A process is named by its own idea of its id, and above that, by the inode of its PID namespace.
+ * That is 0 for the command's namespace. A thread's id is of the same namespace. */
+enum { NAMESPACE_SHIFT = 32, UNKNOWN_NAMESPACE = 1 };
 
 enum record_kind {
     RECORD_NONE,
     RECORD_PENDING,
 
     /* An image is one process between one exec or fork and the next exec. */
-    RECORD_IMAGE,       /* a: process id; b: its parent's; data: the arguments, each ending in 0 */
-    RECORD_FORK,        /* a: process id; b: where the parent's last record before it begins */
-    RECORD_EXEC,        /* a request. a: process id; data: the path, LD_PRELOAD, LD_LIBRARY_PATH */
-    RECORD_EXEC_FAILED, /* a: process id */
+    RECORD_IMAGE,       /* a: the process; data: the arguments, each ending in 0 */
+    RECORD_FORK,        /* a: the process; b: where the parent's last record before it begins */
+    RECORD_EXEC,        /* a request. detail: 1 under a seccomp filter; a: the process;
+                           data: the path, LD_PRELOAD, LD_LIBRARY_PATH */
+    RECORD_EXEC_FAILED, /* a: the process */
+    RECORD_EXEC_UNSEEN, /* a: the process, whose next program could not reach the agent or this */
     RECORD_MAIN,
     RECORD_EXIT, /* exit was called */
     RECORD_END,  /* a: the status given to _exit */
@@ -46,15 +55,18 @@ enum record_kind {
     RECORD_ACQUIRED, /* detail: 1 if the thread must initialize; a: guard; b: page faults so far */
     RECORD_RELEASE,  /* detail: 1 if it failed; a: guard; b: page faults so far */
 
+    RECORD_FILTER, /* a: where the one before begins; b: see sandbox.c; data: a seccomp filter */
+
     /* For `check` alone. */
-    RECORD_AGENT,      /* a, b: where the agent's own code begins and ends */
-    RECORD_PLAN,       /* a request. detail: enum plan_phase; a: a module's bias, or ALL_MODULES */
+    RECORD_AGENT,     /* a, b: where the agent's own code begins and ends */
+    RECORD_PLAN,      /* a request. detail: enum plan_phase; a: a module's bias, or ALL_MODULES */
+    RECORD_ROLL_CALL, /* a request. detail: enum roll_flag; see struct roll_call */
+    RECORD_CODE,      /* a request, for the struct code_range around `a` */
+    RECORD_THREAD_LOCAL, /* a request, for the struct planned that the REGISTER at `a` destroys */
     RECORD_ACCESS,     /* detail: enum access_flag; a: address; b: instruction; data: a snapshot */
-    RECORD_BLIND,      /* detail: enum blind_reason; a: an address that went unwatched, or 0 */
+    RECORD_BLIND,      /* detail: enum blind_reason; a: the instruction, or 0 */
     RECORD_STACK,      /* a: a guard that is not fresh, and is wanted; data: a snapshot */
     RECORD_BARE_GUARD, /* a: the flag of an unguarded static, being set; data: a snapshot */
-    RECORD_TLS_DEAD,   /* a request. a: where the REGISTER of a thread-local's destructor begins;
-                          data: struct tls_place */
 
     RECORD_ANSWER, /* by the command */
 };
@@ -73,6 +85,7 @@ enum module_flag {
     MODULE_HIDDEN_GUARDS = 8,    /* it may call guards of its own, which could not be hooked */
     MODULE_HIDDEN_HANDLERS = 16, /* it holds a C library that could not be hooked */
     MODULE_HIDDEN_EXECS = 32,    /* it may start programs in a way that could not be hooked */
+    MODULE_ALLOCATOR = 64,       /* it has a malloc that is not glibc's */
 };
 
 struct record {
@@ -92,10 +105,15 @@ struct recording {
     uint64_t dropped;
     uint64_t first_uses;
     uint32_t images;
-    uint32_t bell;   /* a futex, rung for each request */
-    uint32_t closed; /* the command no longer listens */
-    int32_t command_pid;
+    uint32_t bell;          /* a futex, rung for each request */
+    uint32_t closed;        /* the command no longer listens */
+    uint64_t inode;         /* of this file */
+    uint64_t pid_namespace; /* the command's */
+    /* A robust mutex that the command holds. The kernel marks its first word if the command dies.
+     */
+    _Alignas(8) uint32_t lifeline[16];
     bool counts_faults, checks;
+    bool translates_main; /* for testing the translator: nothing ends the first session */
 };
 
 static inline uint64_t record_length(uint64_t data_size)
@@ -140,12 +158,6 @@ static inline void record_commit(struct record *record, enum record_kind kind)
     __atomic_store_n(&record->kind, (uint8_t)kind, __ATOMIC_RELEASE);
 }
 
-/* The clock of all records. The command converts it to nanoseconds. */
-static inline uint64_t record_ticks(void)
-{
-    return __builtin_ia32_rdtsc();
-}
-
 /* ---- What `check` asks the agent to watch, and what it gets back ---- */
 
 enum plan_phase { PLAN_START, PLAN_TEARDOWN };
@@ -157,8 +169,11 @@ enum planned_flag {
     PLANNED_BARE_GUARD = 4,   /* not to be watched: `routine` is an instruction to probe */
 };
 
-/* The answer to a PLAN is an array of these, by address and with the bare guards last. At teardown
- * a variable is watched from the end of the handler that destroys it. */
+/* The answer to a PLAN is an array of these, with the bare guards last. At teardown
+ * a variable is watched from the end of the handler that destroys it. The answer's `a` says whether
+ * the process has other threads.
+ *
+ * For a thread-local, `start` is its offset in its module's block. */
 struct planned {
     uint64_t start, size;
     uint64_t routine; /* its initializer, or 0 */
@@ -182,37 +197,55 @@ struct registered_for_thread {
     uint64_t offset; /* of the argument, in the nearest block of thread-locals below it */
 };
 
-struct tls_place {
-    uint64_t offset; /* of the destructor's argument, in its module's block */
-    uint64_t thread_pointer;
+/* Readable and executable; empty if the address is not. */
+struct code_range {
+    uint64_t start, end;
 };
 
-/* A thread that sleeps on a watched page passes this as the futex's second address. */
-struct futex_sleep {
-    uint64_t word, alias; /* the word is at one of these */
-    uint32_t expected;
+/* A ROLL_CALL's data is this, and then the id of each thread that is translated, as a uint32_t. */
+struct roll_call {
+    uint64_t probe_entry, probe; /* where to divert a thread that makes no system calls */
+    uint64_t count;
+};
+
+enum roll_flag {
+    ROLL_FIRST = 1,       /* of a series */
+    ROLL_CALLS_GATED = 2, /* a thread can no longer begin a long read or write unseen */
+    ROLL_LAST = 4,
+    ROLL_ONLY = 8, /* there will be no other, and nobody waits for running threads */
+};
+
+/* The answer's `a` is one of these. Its data is a struct sleeper_place for each thread that has not
+ * been seen asleep there before. */
+enum roll_verdict { ROLL_COMPLETE, ROLL_UNSETTLED, ROLL_RUNNING, ROLL_FAILED };
+
+struct sleeper_place {
+    uint64_t pc, stack;
 };
 
 enum access_flag {
     ACCESS_WRITE = 1,
-    ACCESS_KERNEL = 2,  /* by a system call */
-    ACCESS_FATAL = 4,   /* to memory that is not there */
-    ACCESS_UNKNOWN = 8, /* a debug register saw it, and cannot tell a read from a write */
+    ACCESS_KERNEL = 2,        /* by a system call */
+    ACCESS_FATAL = 4,         /* to memory that is not there */
+    ACCESS_LOOSE = 8,         /* a wide read that may have strayed in from a neighbour */
+    ACCESS_HEAP = 16,         /* to what the destructor of the variable at `a` has freed */
+    ACCESS_THREAD_LOCAL = 32, /* `a` is where the REGISTER of its destructor begins */
 };
 
+/* Why something went unwatched. */
 enum blind_reason {
-    BLIND_BUSY_PAGE,      /* one page was used too often to follow, for one epoch */
-    BLIND_BUSY_PROGRAM,   /* all pages were, for the rest of the session */
-    BLIND_STUCK_THREAD,   /* a thread could not be enlisted, so nothing was watched */
-    BLIND_KERNEL_REFUSED, /* a page could not be protected */
-    BLIND_SHARED_MEMORY,  /* the page is a stack, or the program has taken charge of it */
-    BLIND_BARE_GUARD,     /* an unguarded static could not be probed */
-    BLIND_MANY_THREADS,   /* some threads' destroyed thread-locals were not watched */
+    BLIND_UNSUPPORTED,  /* this system cannot translate */
+    BLIND_NO_MEMORY,    /* for the cache, a thread's state or the shadow */
+    BLIND_INSTRUCTION,  /* one that the translator does not know */
+    BLIND_OWN_REGISTER, /* the program uses what translation needs */
+    BLIND_RESTARTABLE,  /* a restartable sequence must run in place */
+    BLIND_STEPS_ITSELF, /* the program traps after each of its instructions */
+    BLIND_UNKNOWN_CODE, /* the command could not say whether some memory is code */
+    BLIND_ESCAPED,      /* a routine was not translated when it returned */
+    BLIND_SLEEPER,      /* no probe could be put in a sleeping thread's way */
+    BLIND_BARE_GUARD,   /* an unguarded static could not be probed */
+    BLIND_THREAD_LOCAL, /* a destroyed thread-local could not be found */
     BLIND_REASONS,
 };
-
-/* The registers, in DWARF's order, and then the stack from the stack pointer up. */
-enum { SNAPSHOT_FIRST_ARGUMENT = 5, SNAPSHOT_SP = 7, SNAPSHOT_PC = 16, SNAPSHOT_REGISTERS = 17 };
-enum { SNAPSHOT_REGISTER_BYTES = SNAPSHOT_REGISTERS * sizeof(uint64_t) };
 
 #endif

@@ -1,31 +1,34 @@
 #include "routines.h"
 
+#include "translate/threads.h"
 #include "views.h"
-#include "watch/watch.h"
 
 enum { TOO_SHORT_FOR_A_FAULT = 512 }; /* ticks; a fault takes some thousands */
 
-struct running routine_begin(enum routine_kind kind, uintptr_t function,
-                             const struct record *registration, uint64_t faults)
+void routine_begin(struct running *running, enum routine_kind kind, uintptr_t function,
+                   const struct record *registration, uint64_t faults)
 {
-    watch_routine_begins(function, (uintptr_t)__builtin_frame_address(0));
+    struct thread *self = threads_suspend();
     uint64_t place = registration ? views_place_of(registration) : 0;
-    return (struct running){log_add(RECORD_BEGIN, kind, function, place), faults};
+    running->begin = log_add(RECORD_BEGIN, kind, function, place);
+    running->faults = faults;
+    watch_routine_begins(self, &running->watched, function, registration);
 }
 
-uint64_t routine_finish(struct running running)
+uint64_t routine_finish(const struct running *running)
 {
-    struct record *finish = running.begin ? log_begin(0, 0, 0, 0) : NULL;
+    struct thread *self = threads_suspend();
+    struct record *finish = running->begin ? log_begin(0, 0, 0, 0) : NULL;
     /* Most routines take less time than counting does, and destructors are the most numerous. */
-    bool counts = finish && running.begin->detail == ROUTINE_INITIALIZER &&
-                  finish->ticks - running.begin->ticks >= TOO_SHORT_FOR_A_FAULT;
-    uint64_t faults = counts ? log_page_faults() : running.faults;
+    bool counts = finish && running->begin->detail == ROUTINE_INITIALIZER &&
+                  finish->ticks - running->begin->ticks >= TOO_SHORT_FOR_A_FAULT;
+    uint64_t faults = counts ? log_page_faults() : running->faults;
     if (finish) {
         /* The child of a fork counts from 0. */
-        finish->a = faults >= running.faults ? faults - running.faults : faults;
+        finish->a = faults >= running->faults ? faults - running->faults : faults;
         record_commit(finish, RECORD_FINISH);
     }
-    watch_routine_ended();
+    watch_routine_ended(self, &running->watched);
     return faults;
 }
 

@@ -4,6 +4,7 @@
 #include "file.h"
 #include "recording.h"
 #include "tables.h"
+#include "watch/watch.h"
 
 #include <sys/mman.h>
 
@@ -79,6 +80,7 @@ uintptr_t static_program_start(uintptr_t *stack)
         module->dynamic = dynamic ? (Elf64_Dyn *)(bias + dynamic->p_vaddr) : NULL;
         hook_tables(module, &file);
         agent_add_module(module, "");
+        watch_module_loaded(module);
     }
     file_close(&file);
 

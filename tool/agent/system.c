@@ -1,7 +1,7 @@
 #include "system.h"
 
+#include <errno.h>
 #include <sys/mman.h>
-#include <sys/uio.h>
 
 void *map_memory(size_t size)
 {
@@ -10,19 +10,62 @@ void *map_memory(size_t size)
     return is_error(memory) ? NULL : (void *)memory;
 }
 
-size_t read_memory(void *to, uintptr_t from, size_t size)
+struct arena {
+    size_t used, size;
+};
+
+static struct arena *arena;
+
+static bool replace_arena(size_t size)
 {
-    struct iovec local = {to, size};
-    struct iovec remote = {(void *)from, size};
-    long copied = SYSTEM_CALL(process_vm_readv, SYSTEM_CALL(gettid), &local, 1, &remote, 1);
-    return copied < 0 ? 0 : (size_t)copied;
+    struct arena *fresh = map_memory(size);
+    if (!fresh)
+        return false;
+    *fresh = (struct arena){sizeof *fresh, size};
+    /* Release: pairs with the acquire in allocate. */
+    __atomic_store_n(&arena, fresh, __ATOMIC_RELEASE);
+    return true;
 }
 
-bool write_memory(uintptr_t to, const void *from, size_t size)
+void *allocate(size_t size)
 {
-    struct iovec local = {(void *)from, size};
-    struct iovec remote = {(void *)to, size};
-    return SYSTEM_CALL(process_vm_writev, SYSTEM_CALL(gettid), &local, 1, &remote, 1) == (long)size;
+    enum { ARENA_SIZE = 1 << 20 };
+    size = (size + 15) / 16 * 16;
+    do {
+        struct arena *from = __atomic_load_n(&arena, __ATOMIC_ACQUIRE);
+        /* Relaxed: the bytes are the caller's alone. */
+        size_t offset = from ? __atomic_fetch_add(&from->used, size, __ATOMIC_RELAXED) : 0;
+        if (from && offset + size <= from->size)
+            return (char *)from + offset;
+    } while (replace_arena(size < ARENA_SIZE / 2 ? ARENA_SIZE : 2 * page_ceiling(size)));
+    return NULL;
+}
+
+void allocate_ahead(size_t size)
+{
+    (void)replace_arena(size);
+}
+
+/* The kernel reads the new mask before it finds that the request makes no sense. Containers that
+ * refuse process_vm_readv allow this. */
+static bool is_readable(uintptr_t page)
+{
+    enum { NO_SUCH_REQUEST = -1 };
+    return page &&
+           SYSTEM_CALL(rt_sigprocmask, NO_SUCH_REQUEST, page, 0, sizeof(uint64_t)) == -EINVAL;
+}
+
+size_t readable_size(uintptr_t start, size_t size)
+{
+    uintptr_t page = page_floor(start);
+    while (page < start + size && is_readable(page))
+        page += PAGE;
+    return page <= start ? 0 : page - start < size ? page - start : size;
+}
+
+bool read_memory(void *to, uintptr_t from, size_t size)
+{
+    return readable_size(from, size) == size && memcpy(to, (const void *)from, size);
 }
 
 size_t strlen(const char *s)

@@ -19,13 +19,24 @@ enum { PAGE = 4096 };
 /* From the linker: where the agent's code begins and ends. */
 __attribute__((visibility("hidden"))) extern const char __ehdr_start[], __etext[];
 
-/* Returns a negated errno value on failure. */
+static inline bool is_agent_code(uintptr_t pc)
+{
+    return pc >= (uintptr_t)__ehdr_start && pc < (uintptr_t)__etext;
+}
+
+/* Returns a negated errno value on failure. The second is the address after its instruction. */
 long raw_system_call(long number, long first, long second, long third, long fourth, long fifth,
                      long sixth);
+extern const char raw_system_call_made[];
+
+/* The same, but a call that the program's seccomp filter forbids is not made. See sandbox.c. */
+long permitted_system_call(long number, long first, long second, long third, long fourth,
+                           long fifth, long sixth);
 
 #define SYSTEM_CALL(...) SYSTEM_CALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
-#define SYSTEM_CALL_PADDED(name, a, b, c, d, e, f, ...) \
-    raw_system_call(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+#define SYSTEM_CALL_PADDED(name, a, b, c, d, e, f, ...)                                      \
+    permitted_system_call(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), \
+                          (long)(f))
 
 static inline bool is_error(long result)
 {
@@ -45,9 +56,16 @@ static inline uintptr_t page_ceiling(uintptr_t address)
 /* Zeroed, and NULL on failure. */
 void *map_memory(size_t size);
 
-/* Copies what may not be mapped, and returns how many bytes there were. */
-size_t read_memory(void *to, uintptr_t from, size_t size);
-bool write_memory(uintptr_t to, const void *from, size_t size);
+/* The same for small pieces, which are never freed. It takes no lock. */
+void *allocate(size_t size);
+/* Sets that much aside, for a time when no more can be mapped. */
+void allocate_ahead(size_t size);
+
+/* How many of the bytes from `start` on can be read. It costs a system call for each page. */
+size_t readable_size(uintptr_t start, size_t size);
+
+/* Copies what may not be mapped. */
+bool read_memory(void *to, uintptr_t from, size_t size);
 
 bool is_equal(const char *left, const char *right);
 bool starts_with(const char *text, const char *prefix);

@@ -45,10 +45,11 @@ static void run_table(long argc, long argv, long environment, FILLER fourth, FIL
     uint64_t faults = backwards ? 0 : log_page_faults();
     for (size_t step = 0; step < table->count; step++) {
         uintptr_t routine = table->routines[backwards ? table->count - 1 - step : step];
-        struct running running = routine_begin(backwards ? ROUTINE_FINALIZER : ROUTINE_INITIALIZER,
-                                               routine, NULL, faults);
+        struct running running;
+        routine_begin(&running, backwards ? ROUTINE_FINALIZER : ROUTINE_INITIALIZER, routine, NULL,
+                      faults);
         ((routine_function *)routine)(argc, argv, environment);
-        faults = routine_finish(running);
+        faults = routine_finish(&running);
     }
 
     if (kind == (module->tables[TABLE_INIT_ARRAY].count ? TABLE_INIT_ARRAY : TABLE_INIT))
@@ -57,15 +58,21 @@ static void run_table(long argc, long argv, long environment, FILLER fourth, FIL
         routine_main_begins();
 }
 
+/* NULL if there is no memory for it, which leaves those routines unseen. */
 static struct table *bind_table(struct module *module, enum table_kind kind,
                                 const uintptr_t *routines, size_t count)
 {
     struct table *table = &module->tables[kind];
+    if (!table->binding_address)
+        table->binding_address = code_bind((any_function *)run_table, table);
+    if (!table->binding_address || !routines) {
+        record_drop(recording);
+        return NULL;
+    }
     table->module = module;
     table->routines = routines;
     table->count = count;
-    table->binding_address = (uintptr_t)table->binding;
-    code_bind(table->binding, (any_function *)run_table, table);
+    module->awaits_initializers |= kind == TABLE_INIT || kind == TABLE_INIT_ARRAY;
     if (module->flags & MODULE_EXECUTABLE)
         executable = module;
     return table;
@@ -77,11 +84,9 @@ void tables_hook_in_place(struct module *module, enum table_kind kind, uintptr_t
                           size_t count, uintptr_t bias,
                           uintptr_t *(*cell_of)(const struct module *module, uintptr_t *slot))
 {
-    uintptr_t *routines = count ? map_memory(count * sizeof *routines) : NULL;
-    if (!routines)
-        return;
-    struct table *table = bind_table(module, kind, routines, count);
-    for (size_t index = 0; index < count; index++) {
+    uintptr_t *routines = allocate(count * sizeof *routines);
+    struct table *table = count ? bind_table(module, kind, routines, count) : NULL;
+    for (size_t index = 0; table && index < count; index++) {
         uintptr_t *cell = cell_of ? cell_of(module, &slots[index]) : &slots[index];
         routines[index] = *cell + bias;
         *cell = (index == 0 ? table->binding_address : (uintptr_t)do_nothing) - bias;
@@ -91,11 +96,11 @@ void tables_hook_in_place(struct module *module, enum table_kind kind, uintptr_t
 static void run_function(enum table_kind kind, long argc, long argv, long environment,
                          routine_function *original)
 {
-    struct running running =
-        routine_begin(kind == TABLE_INIT ? ROUTINE_INITIALIZER : ROUTINE_FINALIZER,
-                      executable->tables[kind].only_routine, NULL, log_page_faults());
+    struct running running;
+    routine_begin(&running, kind == TABLE_INIT ? ROUTINE_INITIALIZER : ROUTINE_FINALIZER,
+                  executable->tables[kind].only_routine, NULL, log_page_faults());
     original(argc, argv, environment);
-    routine_finish(running);
+    routine_finish(&running);
 }
 
 static void hook_init(long argc, long argv, long environment, FILLER fourth, FILLER fifth,
@@ -114,7 +119,7 @@ void tables_hook_function(struct module *module, enum table_kind kind, uintptr_t
 {
     executable = module;
     module->tables[kind].only_routine = entry;
-    (void)code_detour(entry, (any_function *)(kind == TABLE_INIT ? hook_init : hook_fini));
+    (void)code_detour(entry, (any_function *)(kind == TABLE_INIT ? hook_init : hook_fini), NULL);
 }
 
 static void protect(const void *start, size_t size, int protection)
@@ -146,24 +151,25 @@ static void hook_entry(struct module *module, enum table_kind kind)
     if (!entry || (tags[kind].size != DT_NULL && (!size || size->d_un.d_val == 0)))
         return;
     uintptr_t address = module->bias + entry->d_un.d_ptr;
-    module->awaits_initializers |= kind == TABLE_INIT_ARRAY;
 
     if (module->flags & MODULE_EXECUTABLE && kind == TABLE_INIT) {
         tables_hook_function(module, kind, address);
     } else if (module->flags & MODULE_EXECUTABLE && kind == TABLE_INIT_ARRAY) {
         /* The C library's own initializer comes first, and is after relocation. */
         executable = module;
-        executable_awaits_relocation = true;
+        executable_awaits_relocation = module->awaits_initializers = true;
     } else if (size) {
         struct table *table = bind_table(module, kind, (const uintptr_t *)address,
                                          size->d_un.d_val / sizeof(uintptr_t));
+        if (!table)
+            return;
         entry->d_un.d_ptr = (uintptr_t)&table->binding_address - module->bias;
         size->d_un.d_val = sizeof table->binding_address;
     } else {
-        module->awaits_initializers |= kind == TABLE_INIT;
         module->tables[kind].only_routine = address;
         struct table *table = bind_table(module, kind, &module->tables[kind].only_routine, 1);
-        entry->d_un.d_ptr = table->binding_address - module->bias;
+        if (table)
+            entry->d_un.d_ptr = table->binding_address - module->bias;
     }
 }
 

@@ -1,6 +1,7 @@
 #include "views.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 
 /* Each starts at the recording's beginning. Relaxed: an address is all that an entry publishes. */
@@ -11,17 +12,24 @@ static uint64_t size_of(size_t view)
     return UINT64_C(32) << 20 << view;
 }
 
-void *views_open(const char *path)
+void *views_open(const char *path, bool is_filtered)
 {
-    long file = SYSTEM_CALL(open, path, O_RDWR | O_CLOEXEC);
+    long file = SYSTEM_CALL(openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC);
     if (file < 0)
         return NULL;
     long memory = SYSTEM_CALL(mmap, 0, size_of(0), PROT_READ | PROT_WRITE, MAP_SHARED, file);
+    /* The lock lasts as long as the mapping does, here or in any child, which is how the command
+       learns that some process lives on. An inherited filter may forbid it, and is not yet known.
+     */
+    if (!is_filtered)
+        SYSTEM_CALL(flock, file, LOCK_SH | LOCK_NB);
     SYSTEM_CALL(close, file);
-    if (is_error(memory))
-        return NULL;
-    SYSTEM_CALL(madvise, memory, size_of(0), MADV_DONTDUMP);
-    return views[0] = (char *)memory;
+    return is_error(memory) ? NULL : (views[0] = (char *)memory);
+}
+
+void views_keep_out_of_cores(void)
+{
+    SYSTEM_CALL(madvise, views[0], size_of(0), MADV_DONTDUMP);
 }
 
 static char *add_view(size_t view)

@@ -6,7 +6,8 @@
 #include "system.h"
 
 /* Returns the first view, or NULL. */
-void *views_open(const char *path);
+void *views_open(const char *path, bool is_filtered);
+void views_keep_out_of_cores(void);
 
 /* NULL if there is no room to map that far. What it returns stays mapped. */
 void *views_at(uint64_t place, uint64_t size);

@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <glib.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The length of the harmless character at `bytes`, or 0. */
@@ -46,4 +47,15 @@ const char *base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
+}
+
+bool is_in_system_folder(const char *path)
+{
+    static const char *const systems[] = {"/usr/",   "/lib/", "/lib32/",
+                                          "/lib64/", "/bin/", "/sbin/"};
+    static const char *const users[] = {"/usr/local/", "/usr/src/"};
+    g_autofree char *real = realpath(path, NULL);
+    path = real ? real : path;
+    return starts_with_any(path, systems, G_N_ELEMENTS(systems)) &&
+           !starts_with_any(path, users, G_N_ELEMENTS(users));
 }

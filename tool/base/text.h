@@ -13,4 +13,7 @@ bool starts_with_any(const char *text, const char *const *prefixes, size_t count
 /* The last component of a path, within `path`. */
 const char *base_name(const char *path);
 
+/* Whether the file is one that the system's packages install, and so not the user's to change. */
+bool is_in_system_folder(const char *path);
+
 #endif

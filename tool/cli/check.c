@@ -6,9 +6,9 @@
 #include "report/check/report.h"
 
 struct options {
-    char **program, **debug_directories;
+    char **program, **debug_directories, **only;
     char *json, *sarif, *html, *baseline, *write_baseline;
-    gboolean all;
+    gboolean all, allow_partial;
 };
 
 static const char examples[] =
@@ -19,7 +19,8 @@ static const char examples[] =
     "  onset check --write-baseline onset.baseline -- ./app    accept what is found today\n"
     "  onset check --baseline onset.baseline --sarif onset.sarif -- ./app    in CI\n\n"
     "Exit status: 1 if there are findings, and otherwise the program's. 125 if it cannot be\n"
-    "checked, 126 if it cannot be run, 127 if it is not found.";
+    "checked, or would pass though some of your code went unexamined. 126 if it cannot be run,\n"
+    "127 if it is not found.";
 
 static bool parse_options(struct options *options, int argc, char **argv, GError **error)
 {
@@ -36,6 +37,10 @@ static bool parse_options(struct options *options, int argc, char **argv, GError
          "Accept the findings that FILE lists", "FILE"},
         {"write-baseline", 0, 0, G_OPTION_ARG_FILENAME, &options->write_baseline,
          "List and accept what is found now, keeping FILE's comments", "FILE"},
+        {"only", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->only,
+         "Report only on modules or source files whose path has TEXT", "TEXT"},
+        {"allow-partial", 0, 0, G_OPTION_ARG_NONE, &options->allow_partial,
+         "Pass, though some of your code could not be examined", NULL},
         {"debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->debug_directories,
          "Look for separate debug files here, before /usr/lib/debug", "DIR"},
         {0},
@@ -121,7 +126,7 @@ int check_command(int argc, char **argv)
         print_error("%s", error->message);
         return EXIT_ONSET_FAILED;
     }
-    struct findings *findings = findings_new();
+    struct findings *findings = findings_new((const char *const *)options.only);
     const struct run *run = launch_checked(
         options.program, watching_models(options.debug_directories), findings, warn, &error);
     if (!run) {
@@ -131,19 +136,20 @@ int check_command(int argc, char **argv)
     }
 
     struct baseline *current = entries_of(findings);
-    struct check_result result = {findings, g_strjoinv(" ", options.program), run->status,
-                                  options.baseline, 0};
+    struct check_result result = {
+        findings, g_strjoinv(" ", options.program), run->status, options.baseline, 0, false};
     if (baselines.accepted)
         result.gone = mark_accepted(current, baselines.accepted);
+    /* Findings come before the program's own status, which is often their symptom. */
+    bool passed =
+        findings_count_new(findings) == 0 || (options.write_baseline && !options.baseline);
+    result.is_refused =
+        passed && run->status == 0 && !options.allow_partial && findings_are_incomplete(findings);
     struct console console = console_for(stderr);
     check_print(&console, &result, options.all);
     bool written = write_reports(&options, &result);
     if (options.write_baseline)
         written &= watching_write(options.write_baseline,
                                   baseline_format(current, baselines.previous, BASELINE_CHECK));
-
-    /* Findings come before the program's own status, which is often their symptom. */
-    bool passed =
-        findings_count_new(findings) == 0 || (options.write_baseline && !options.baseline);
-    watching_exit(passed ? run->status : 0, written, passed);
+    watching_exit(passed ? run->status : 0, written && !result.is_refused, passed);
 }

@@ -73,9 +73,9 @@ bool watching_write(const char *path, GString *text)
     return written;
 }
 
-void watching_exit(int wait_status, bool written, bool passed)
+void watching_exit(int wait_status, bool did_its_work, bool passed)
 {
-    if (!written)
+    if (!did_its_work)
         wait_status = W_EXITCODE(EXIT_ONSET_FAILED, 0);
     else if (wait_status == 0 && !passed)
         wait_status = W_EXITCODE(EXIT_VERDICT, 0);

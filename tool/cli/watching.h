@@ -28,8 +28,8 @@ struct models *watching_models(char *const *directories);
 /* Writes and frees `text`, or says why it could not. */
 bool watching_write(const char *path, GString *text);
 
-/* Ends the command: with 125 unless its reports were `written`, else as the program ended if that
+/* Ends the command: with 125 unless it `did_its_work`, else as the program ended if that
  * was badly, else with 1 unless it `passed`. */
-_Noreturn void watching_exit(int wait_status, bool written, bool passed);
+_Noreturn void watching_exit(int wait_status, bool did_its_work, bool passed);
 
 #endif

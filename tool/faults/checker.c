@@ -1,8 +1,8 @@
 #include "faults/checker.h"
 
+#include "faults/coverage.h"
 #include "faults/rules.h"
 #include "faults/stacks.h"
-#include "run/recording/omissions.h"
 
 static GHashTable *lists_new(void)
 {
@@ -36,6 +36,7 @@ static void scene_free(void *pointer)
     g_hash_table_unref(scene->registered);
     g_hash_table_unref(scene->bare_guards);
     g_hash_table_unref(scene->wait_stacks);
+    g_hash_table_unref(scene->attendance);
     g_free(scene->last_standstill);
     g_free(scene);
 }
@@ -58,6 +59,7 @@ struct scene *checker_scene(struct checker *checker, struct process *process)
         .registered = g_hash_table_new(NULL, NULL),
         .bare_guards = g_hash_table_new(NULL, NULL),
         .wait_stacks = g_hash_table_new(NULL, NULL),
+        .attendance = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
     if (process->parent) {
         const struct scene *parent = checker_scene(checker, process->parent);
@@ -90,19 +92,16 @@ void checker_free(struct checker *checker)
     g_free(checker);
 }
 
-GArray *checker_read(struct checker *checker, const struct record *record)
+void checker_read(struct scene *scene, const struct record *record)
 {
-    struct process *process = history_process_of(checker->history, record);
-    if (!process)
-        return NULL;
-    struct scene *scene = checker_scene(checker, process);
+    struct process *process = scene->process;
     switch (record->kind) {
     case RECORD_AGENT:
         scene->agent = (struct range){record->a, record->b - record->a};
         break;
-    case RECORD_PLAN:
-        return record->detail == PLAN_START ? startup_plan(scene, record)
-                                            : teardown_plan(scene, record);
+    case RECORD_MODULE:
+        startup_module_loaded(process->mappings->pdata[process->mappings->len - 1]);
+        break;
     case RECORD_BEGIN:
         startup_routine_begins(scene, record);
         break;
@@ -113,7 +112,9 @@ GArray *checker_read(struct checker *checker, const struct record *record)
         teardown_registered(scene, record);
         break;
     case RECORD_ACCESS:
-        if (!teardown_access(scene, record))
+        if (record->detail & ACCESS_THREAD_LOCAL)
+            thread_local_used(scene, record);
+        else if (!teardown_access(scene, record))
             startup_access(scene, record);
         break;
     case RECORD_UNLOAD:
@@ -135,7 +136,6 @@ GArray *checker_read(struct checker *checker, const struct record *record)
     default:
         break;
     }
-    return NULL;
 }
 
 void checker_close(struct checker *checker)
@@ -148,8 +148,6 @@ void checker_close(struct checker *checker)
         coverage_add_modules(scene);
         checker->findings->processes += !scene->process->replaced;
     }
-    g_autoptr(GPtrArray) omissions = omissions_of(checker->history);
-    for (unsigned i = 0; i < omissions->len; i++)
-        findings_add_gap(checker->findings, "%s", (const char *)omissions->pdata[i]);
+    coverage_add_omissions(checker);
     findings_settle(checker->findings);
 }

@@ -33,6 +33,7 @@ struct scene {
 
     GHashTable *bare_guards; /* from a flag's address to the record of its first setting */
     GHashTable *wait_stacks; /* from a thread's id to its latest STACK record */
+    GHashTable *attendance;  /* see roll_call.c */
     char *last_standstill;   /* see hangs.c */
     int64_t standstill_since;
 };
@@ -54,8 +55,8 @@ void checker_free(struct checker *checker);
 
 struct scene *checker_scene(struct checker *checker, struct process *process);
 
-/* Takes in a record that the history has just read. For a PLAN, returns the answer. */
-GArray *checker_read(struct checker *checker, const struct record *record);
+/* Takes in a record that the history has just read, unless it is a request. */
+void checker_read(struct scene *scene, const struct record *record);
 
 /* After history_close. */
 void checker_close(struct checker *checker);

@@ -1,20 +1,106 @@
-/* What was not examined, and why. */
-#include "faults/modules.h"
-#include "faults/rules.h"
+#include "faults/coverage.h"
 
-static const char *gap_of(struct scene *scene, const struct mapping *mapping)
+#include "base/text.h"
+#include "faults/modules.h"
+#include "faults/object.h"
+#include "run/recording/omissions.h"
+
+/* ---- Whose code it is ---- */
+
+static bool has_selected_source(const struct findings *findings, struct binary *binary)
 {
-    if (mapping->flags & MODULE_STATIC)
-        return "it is static, so only its waits and registrations were checked";
+    for (unsigned i = 0; binary && i < binary->initializers->len; i++)
+        if (findings_select(findings,
+                            binary_routine_location(binary, binary->initializers->pdata[i]).file))
+            return true;
+    return false;
+}
+
+static void *find_if_users(struct model *model)
+{
+    return GUINT_TO_POINTER(!is_in_system_folder(model->path));
+}
+
+static bool is_users(const struct mapping *mapping)
+{
+    return !mapping_is_system(mapping) && model_fact(mapping->model, find_if_users);
+}
+
+static bool counts(const struct scene *scene, const struct mapping *mapping)
+{
+    const struct findings *findings = scene->checker->findings;
+    return is_users(mapping) && (findings_select(findings, mapping->model->path) ||
+                                 has_selected_source(findings, mapping_binary(mapping)));
+}
+
+/* ---- Gaps that show while it runs ---- */
+
+void coverage_add_gap(struct scene *scene, bool is_serious, const char *text)
+{
+    g_autoptr(GPtrArray) mappings =
+        process_mappings(scene->process, scene->checker->history->cursor);
+    bool any_counts = false;
+    for (unsigned i = 0; is_serious && !any_counts && i < mappings->len; i++)
+        any_counts = counts(scene, mappings->pdata[i]);
+    findings_add_gap(scene->checker->findings, any_counts, "%s: %s", scene_program(scene), text);
+}
+
+void coverage_add_module_gap(struct scene *scene, const struct mapping *mapping, bool is_serious,
+                             const char *text)
+{
+    findings_add_gap(scene->checker->findings, is_serious && counts(scene, mapping), "%s: %s",
+                     mapping_name(mapping), text);
+}
+
+void coverage_add_blindness(struct scene *scene, const struct record *record)
+{
+    static const char *const reasons[BLIND_REASONS] = {
+        [BLIND_UNSUPPORTED] = "no variable was watched: that needs Linux 5.9, a processor with "
+                              "FSGSBASE, and no shadow stack",
+        [BLIND_NO_MEMORY] = "watching stopped for want of memory; raise the program's limit",
+        [BLIND_INSTRUCTION] = "watching stopped at an instruction that onset does not know",
+        [BLIND_OWN_REGISTER] = "watching stopped, because a thread uses the GS register",
+        [BLIND_RESTARTABLE] = "watching stopped at a restartable sequence, which must run in place",
+        [BLIND_STEPS_ITSELF] = "watching stopped, because a thread steps through its own code",
+        [BLIND_UNKNOWN_CODE] = "watching stopped at generated code that could not be read",
+        [BLIND_ESCAPED] = "watching stopped when a signal handler jumped out of a routine",
+        [BLIND_SLEEPER] = "a sleeping thread could not be watched while statics were destroyed",
+        [BLIND_BARE_GUARD] = "a static without thread safety could not be watched for races",
+        [BLIND_THREAD_LOCAL] = "a destroyed thread-local array could not be found",
+    };
+    const struct mapping *place = record->a ? scene_mapping_at(scene, record->a) : NULL;
+    const char *text = reasons[record->detail % BLIND_REASONS];
+    if (place)
+        text = TEXT(scene, "%s (%s+0x%" G_GINT64_MODIFIER "x)", text, mapping_name(place),
+                    record->a - place->bias);
+    /* The next routine is watched again, so what is lost is the rest of this one. */
+    struct span *routine = span_enclosing_routine(spans_innermost(scene->process, record->thread));
+    const struct mapping *loser = record->detail == BLIND_BARE_GUARD ? place
+                                  : routine                          ? span_mapping(scene, routine)
+                                                                     : NULL;
+    if (loser && !mapping_is_system(loser))
+        coverage_add_module_gap(scene, loser, record->detail != BLIND_BARE_GUARD, text);
+    else
+        coverage_add_gap(scene, true, text);
+}
+
+/* ---- Modules ---- */
+
+/* Sets *is_serious unless nearly all of the module was examined all the same. */
+static const char *gap_of(struct scene *scene, const struct mapping *mapping, bool *is_serious)
+{
+    *is_serious = true;
     const struct binary *binary = model_binary(mapping->model);
     if (!binary)
         return mapping->model->problem;
-    if (binary->initializers->len > 0 && !scene_batch_of(scene, mapping))
-        return "it was loaded, and never initialized";
     if (scene->sanitized)
-        return "it runs under a sanitizer, so only its waits and registrations were checked";
+        return "it runs under a sanitizer, so only its waits and registrations were checked; use a "
+               "build without one";
     if (binary->gaps & GAP_TOO_COMPLEX)
         return "its initializers are too large to be read in full";
+    *is_serious = false;
+    if (binary->initializers->len > 0 && !scene_batch_of(scene, mapping))
+        return "it was loaded, and never initialized";
     bool starts_anything = false;
     for (unsigned i = 0; i < binary->initializers->len; i++) {
         const struct routine *routine = binary->initializers->pdata[i];
@@ -24,9 +110,13 @@ static const char *gap_of(struct scene *scene, const struct mapping *mapping)
                    "luck";
     }
     bool hides_guards = mapping->flags & MODULE_HIDDEN_GUARDS;
-    return binary->gaps & GAP_STRIPPED &&
-                   (starts_anything || hides_guards || binary->symbols.has_cxx)
-               ? "it is stripped, so only its exported variables are known"
+    *is_serious =
+        binary->gaps & GAP_STRIPPED && (starts_anything || hides_guards || binary->symbols.has_cxx);
+    if (*is_serious)
+        return "it is stripped, so only its exported variables are known; keep its symbols, or "
+               "give --debug-dir";
+    return mapping->flags & MODULE_ALLOCATOR
+               ? "it has its own allocator, so the memory that destructors free was not watched"
                : NULL;
 }
 
@@ -37,33 +127,27 @@ void coverage_add_modules(struct scene *scene)
         const struct mapping *mapping = scene->process->mappings->pdata[i];
         /* A failed dlopen leaves nothing to examine. */
         bool was_dropped = mapping->unloaded_at != NEVER && !scene_batch_of(scene, mapping);
-        if (mapping_is_system(mapping) || was_dropped ||
-            !findings_is_new(findings, "module %s", mapping->model->path))
+        if (mapping_is_system(mapping) || was_dropped)
             continue;
-        struct examined *module = g_new(struct examined, 1);
         const GArray *objects =
             scene_batch_of(scene, mapping) && !scene->sanitized ? objects_of(mapping) : NULL;
-        *module = (struct examined){mapping->model->path, objects ? objects->len : 0,
-                                    gap_of(scene, mapping)};
-        g_ptr_array_add(findings->modules, module);
+        bool is_serious;
+        struct examined module = {mapping->model->path, objects ? objects->len : 0,
+                                  gap_of(scene, mapping, &is_serious), is_users(mapping), false};
+        module.counts = is_serious && counts(scene, mapping);
+        findings_add_module(findings, module);
     }
 }
 
-void coverage_add_blindness(struct scene *scene, const struct record *record)
+static void add_omission(struct omission omission, void *context)
 {
-    static const char *const reasons[BLIND_REASONS] = {
-        [BLIND_BUSY_PAGE] =
-            "a page was used so often that it was left open for part of one routine",
-        [BLIND_BUSY_PROGRAM] = "watching stopped after four million accesses",
-        [BLIND_STUCK_THREAD] = "nothing was watched for a while, because a thread takes no signals",
-        [BLIND_KERNEL_REFUSED] = "the kernel refused to protect a page",
-        [BLIND_SHARED_MEMORY] =
-            "a page was left alone, since it holds a stack or the program remaps it",
-        [BLIND_BARE_GUARD] = "a static without thread safety could not be watched for races",
-        [BLIND_MANY_THREADS] = "not every thread's destroyed thread-locals were watched",
-    };
-    const struct mapping *mapping = record->a ? scene_mapping_at(scene, record->a) : NULL;
-    findings_add_gap(scene->checker->findings, "%s: %s",
-                     mapping ? mapping_name(mapping) : scene_program(scene),
-                     reasons[record->detail % BLIND_REASONS]);
+    struct findings *findings = context;
+    bool is_selected = !omission.path || (!is_in_system_folder(omission.path) &&
+                                          findings_select(findings, omission.path));
+    findings_add_gap(findings, omission.loses_code && is_selected, "%s", omission.text);
+}
+
+void coverage_add_omissions(struct checker *checker)
+{
+    omissions_each(checker->history, add_omission, checker->findings);
 }

@@ -52,6 +52,8 @@ struct examined {
     const char *path;
     unsigned variables; /* that were watched */
     const char *gap;    /* why it was examined only in part, or NULL */
+    bool is_users;      /* it lies outside the system's folders */
+    bool counts;        /* its gap keeps the run from passing */
 };
 
 /* One file's initializers used a variable of another's. */
@@ -63,15 +65,18 @@ struct dependency {
 struct findings {
     GPtrArray *list;    /* of struct finding */
     GPtrArray *modules; /* of struct examined */
-    GPtrArray *gaps;    /* of char: whatever else went unexamined */
+    GPtrArray *gaps;    /* of char: whatever else went unexamined, first those that count */
+    unsigned counting_gaps;
+    const char *const *only; /* the texts of --only, or NULL */
     GArray *dependencies;
     unsigned processes, ended; /* how many there were, and how many were ended for being stuck */
 
     GStringChunk *strings;
-    GHashTable *known; /* the keys of the findings, modules, gaps and dependencies so far */
+    GHashTable *modules_by_path;
+    GHashTable *known; /* the keys of the findings, gaps and dependencies so far */
 };
 
-struct findings *findings_new(void);
+struct findings *findings_new(const char *const *only);
 void findings_free(struct findings *findings);
 
 /* A string that lives as long as the findings. */
@@ -80,13 +85,24 @@ const char *findings_text(struct findings *findings, const char *format, ...) G_
 /* True the first time that it is given this text. */
 bool findings_is_new(struct findings *findings, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-void findings_add_gap(struct findings *findings, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Whether --only lets the path through. It may be NULL. */
+bool findings_select(const struct findings *findings, const char *path);
+
+/* One that `counts` keeps the run from passing. */
+void findings_add_gap(struct findings *findings, bool counts, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* Of the processes that load one module, the one that shows least of it decides. */
+void findings_add_module(struct findings *findings, struct examined module);
+
+/* Whether some of the user's own code went unexamined. */
+bool findings_are_incomplete(const struct findings *findings);
 
 /* Takes `stack`, which may be NULL. Without a location, the note gets one from the stack. */
 void finding_add_note(struct finding *finding, const char *text, struct location location,
                       GArray *stack);
 
-/* Leaves one finding for each cause, and sorts them. */
+/* Leaves one finding for each cause among those that --only selects, and sorts everything. */
 void findings_settle(struct findings *findings);
 
 /* Those that no baseline accepts. */

@@ -58,32 +58,29 @@ struct subject handler_subject(struct scene *scene, const struct registration *r
     return is_known ? subject : (struct subject){0};
 }
 
-struct subject thread_local_destroyed(struct scene *scene, const struct record *request)
+struct subject thread_local_destroyed(struct scene *scene, uint64_t place)
 {
     const struct registration *registration = g_hash_table_lookup(
-        scene->checker->history->registration_by_place, GSIZE_TO_POINTER(request->a));
+        scene->checker->history->registration_by_place, GSIZE_TO_POINTER(place));
     if (!registration)
         return (struct subject){0};
     const struct record *record = registration->record;
-    const struct tls_place *place = record_data(request);
+    uint64_t offset = ((const struct registered_for_thread *)record_data(record))->offset;
     struct mapping *mapping = scene_mapping_at(scene, record_registered(record)->module);
     const struct binary *binary = mapping_binary(mapping);
     if (!binary || scene->sanitized || handler_is_empty(scene, record))
         return (struct subject){0};
 
-    /* An array's destructor gets no address. The executable's block ends at the thread pointer. */
-    struct variable *array =
-        !record->b && mapping->flags & MODULE_EXECUTABLE
-            ? binary_variable_by_stub(mapping_binary(mapping), record->a - mapping->bias)
-            : NULL;
-    if (array) {
-        uint64_t start =
-            place->thread_pointer - (binary->image->thread_pointer - array->range.start);
-        return subject_of(mapping, array, (struct range){start, array->range.size});
+    /* An array's destructor gets no address. */
+    if (!record->b) {
+        struct variable *array =
+            binary_variable_by_stub(mapping_binary(mapping), record->a - mapping->bias);
+        offset = array && array->thread_local ? array->range.start - TLS_BASE : TLS_BASE;
     }
-    const struct extent *extent = binary_extent_at(binary, TLS_BASE + place->offset);
-    if (!extent || extent->guard || extent->range.start != TLS_BASE + place->offset ||
+    const struct extent *extent =
+        offset < TLS_BASE ? binary_extent_at(binary, TLS_BASE + offset) : NULL;
+    if (!extent || extent->guard || extent->range.start != TLS_BASE + offset ||
         extent->variable->macro)
         return (struct subject){0};
-    return subject_of(mapping, extent->variable, (struct range){record->b, extent->range.size});
+    return subject_of(mapping, extent->variable, (struct range){offset, extent->range.size});
 }

@@ -6,8 +6,9 @@
 
 struct subject handler_subject(struct scene *scene, const struct registration *registration);
 
-/* The same for the destructor that a TLS_DEAD request is about. */
-struct subject thread_local_destroyed(struct scene *scene, const struct record *request);
+/* The same for a thread-local's destructor, by the place of its REGISTER. The subject's range is
+ * within its module's block. */
+struct subject thread_local_destroyed(struct scene *scene, uint64_t place);
 
 /* Whether the function that a REGISTER names does nothing, and so leaves its object as it was. */
 bool handler_is_empty(struct scene *scene, const struct record *registration);

@@ -6,6 +6,7 @@
  */
 #include "faults/rules.h"
 #include "faults/standstill.h"
+#include "faults/words.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -53,8 +54,9 @@ static const struct span *use_left_behind(const struct scene *scene, uint64_t gu
 
 static bool is_shared(const struct scene *scene, const struct sleeper *sleeper)
 {
-    g_autoptr(live_memory) shared = live_memory_open(scene->process->pid, "rw-s");
-    return live_memory_covers(shared, (struct range){sleeper->thread.word, 1});
+    struct range area = {0};
+    live_area(scene->checker->history, scene->process, sleeper->thread.word, "???s", &area);
+    return area.size > 0;
 }
 
 static bool is_orphaned(const struct scene *scene, const struct sleeper *sleeper, unsigned threads)
@@ -77,13 +79,14 @@ static bool can_be_woken_from_outside(const struct scene *scene, const GArray *s
                                          SIGTERM, SIGXCPU, SIGXFSZ, SIGSYS};
     for (size_t i = 0; i < G_N_ELEMENTS(ending_signals); i++)
         ending |= UINT64_C(1) << (ending_signals[i] - 1);
-    uint64_t caught = live_caught_signals(scene->process->pid) & ~(glibcs | ending);
+    uint64_t caught = live_caught_signals(scene->process->outer_pid) & ~(glibcs | ending);
     uint64_t child = UINT64_C(1) << (SIGCHLD - 1);
     bool wakeable = caught & ~child;
     for (unsigned i = 0; i < sleepers->len && !wakeable; i++) {
         const struct sleeper *sleeper = &g_array_index(sleepers, struct sleeper, i);
-        wakeable = is_shared(scene, sleeper) ||
-                   (caught && live_has_children(scene->process->pid, sleeper->thread.id));
+        wakeable =
+            is_shared(scene, sleeper) ||
+            (caught && live_has_children(scene->process->outer_pid, sleeper->thread.outside));
     }
     return wakeable;
 }
@@ -137,13 +140,34 @@ static bool has_stood_still(struct scene *scene, const GArray *sleepers,
             all ? &g_array_index(sleepers, struct sleeper, i) : standstill->members->pdata[i];
         g_string_append_printf(state, "%d %" PRIx64 " %" PRIu64 ";", member->thread.id,
                                member->thread.word,
-                               live_progress(scene->process->pid, member->thread.id));
+                               live_progress(scene->process->outer_pid, member->thread.outside));
     }
     if (g_strcmp0(scene->last_standstill, state->str) != 0)
         scene->standstill_since = g_get_monotonic_time();
     g_free(scene->last_standstill);
     scene->last_standstill = g_string_free(state, false);
     return g_get_monotonic_time() - scene->standstill_since >= standstill->patience;
+}
+
+/* A wait for anything but a guard cannot be seen in such a thread, so a long one is at least told.
+ */
+static const char *suspect_hidden_wait(struct scene *scene, GArray *sleepers, GPtrArray *members)
+{
+    g_ptr_array_set_size(members, 0);
+    for (unsigned i = 0; i < sleepers->len; i++) {
+        struct sleeper *sleeper = &g_array_index(sleepers, struct sleeper, i);
+        if (sleeper->thread.state == LIVE_HIDDEN && sleeper->thread.is_asleep && sleeper->inside)
+            g_ptr_array_add(members, sleeper);
+    }
+    struct standstill standstill = {.members = members, .patience = SUSPECT_STILL_US};
+    if (members->len == 0 || !has_stood_still(scene, sleepers, &standstill) ||
+        !findings_is_new(scene->checker->findings, "suspect %s", scene->last_standstill))
+        return NULL;
+    const struct sleeper *sleeper = members->pdata[0];
+    return TEXT(scene,
+                "thread %d has long been asleep in %s. It may be a deadlock, but the process may "
+                "not be inspected; leave it dumpable to find out.",
+                sleeper->thread.id, span_title(scene, sleeper->inside, NULL));
 }
 
 bool hangs_examine(struct scene *scene, const char **suspicion)
@@ -153,8 +177,11 @@ bool hangs_examine(struct scene *scene, const char **suspicion)
     g_autoptr(GArray) sleepers = sleepers_find(scene);
     g_autoptr(GPtrArray) members = g_ptr_array_new();
     struct standstill standstill = {.members = members};
-    if (!find_standstill(scene, sleepers, &standstill) ||
-        !has_stood_still(scene, sleepers, &standstill))
+    if (!find_standstill(scene, sleepers, &standstill)) {
+        *suspicion = suspect_hidden_wait(scene, sleepers, members);
+        return false;
+    }
+    if (!has_stood_still(scene, sleepers, &standstill))
         return false;
     if (standstill.patience == SUSPECT_STILL_US) {
         const struct sleeper *waiter = members->pdata[1];

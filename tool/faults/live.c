@@ -1,138 +1,155 @@
 #include "faults/live.h"
 
+#include "agent/remote.h"
+#include "run/recording/identity.h"
+
 #include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
 #include <linux/futex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ptrace.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
-#include <sys/user.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
-static ssize_t read_some(int thread, uint64_t address, void *to, size_t size)
+static char *task_folder(int pid)
 {
-    struct iovec local = {to, size};
-    struct iovec remote = {GSIZE_TO_POINTER(address), size};
-    return process_vm_readv(thread, &local, 1, &remote, 1, 0);
+    return g_strdup_printf("/proc/%d/task", pid);
 }
 
-bool live_read(int thread, uint64_t address, void *to, size_t size)
+/* ---- Memory ---- */
+
+/* The first thread may have ended, and then only the others show the memory. */
+static int open_through_any_thread(int pid, const char *name)
 {
-    return read_some(thread, address, to, size) == (ssize_t)size;
+    g_autofree char *folder = task_folder(pid);
+    g_autofree char *executable = g_strdup_printf("/proc/%d/exe", pid);
+    struct stat status;
+    g_autoptr(GArray) threads = stat(executable, &status) == 0 ? NULL : proc_ids(folder);
+    int thread = threads && threads->len > 1 ? g_array_index(threads, int, 1) : pid;
+    g_autofree char *path = g_strdup_printf("%s/%d/%s", folder, thread, name);
+    return open(path, O_RDONLY | O_CLOEXEC);
 }
 
-/* Empty if it is gone. */
-static char *read_proc(int pid, int thread, const char *name)
+live_memory live_memory_open(const struct history *history, struct process *process)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/%s", pid, thread, name);
-    char *text = NULL;
-    return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
-}
-
-/* The list is read only as far as it is needed. The newest library is near its beginning. */
-struct live_memory {
-    FILE *list; /* NULL if the process is gone */
-    const char *permissions;
-    GArray *ranges; /* in order, and joined where they touch */
-    uint64_t read_to;
-};
-
-live_memory *live_memory_open(int thread, const char *permissions)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/maps", thread);
-    live_memory *memory = g_new(live_memory, 1);
-    *memory = (live_memory){fopen(path, "re"), permissions,
-                            g_array_new(false, false, sizeof(struct range)), 0};
-    return memory;
+    return (live_memory){open_through_any_thread(process_outer_pid(history, process), "mem")};
 }
 
 void live_memory_close(live_memory *memory)
 {
-    if (memory->list)
-        fclose(memory->list);
-    g_array_unref(memory->ranges);
-    g_free(memory);
+    if (memory->file >= 0)
+        close(memory->file);
 }
 
-static void add_area(live_memory *memory, const char *line)
+bool live_read(live_memory memory, uint64_t address, void *to, size_t size)
 {
-    char *rest;
-    struct range area = {strtoull(line, &rest, 16), 0};
-    memory->read_to = strtoull(rest + (*rest == '-'), &rest, 16);
-    area.size = memory->read_to - area.start;
-    if (!*rest || !g_str_has_prefix(rest + 1, memory->permissions))
-        return;
-    GArray *ranges = memory->ranges;
-    struct range *last = ranges->len ? &g_array_index(ranges, struct range, ranges->len - 1) : NULL;
-    if (last && last->start + last->size == area.start)
-        last->size += area.size;
-    else
-        g_array_append_val(ranges, area);
+    return pread(memory.file, to, size, (off_t)address) == (ssize_t)size;
 }
 
-bool live_memory_covers(live_memory *memory, struct range range)
+bool live_area(const struct history *history, struct process *process, uint64_t address,
+               const char *permissions, struct range *area)
 {
+    int file = open_through_any_thread(process_outer_pid(history, process), "maps");
+    FILE *list = file < 0 ? NULL : fdopen(file, "r");
+    if (!list)
+        return false;
     g_autofree char *line = NULL;
-    size_t room = 0;
-    while (memory->list && memory->read_to < range.start + range.size &&
-           getline(&line, &room, memory->list) > 0)
-        add_area(memory, line);
-    const struct range *around = last_up_to(memory->ranges, sizeof *around, range.start);
-    return around && range.start + range.size <= around->start + around->size;
+    g_autofree char *pattern = g_strconcat(" ", permissions, " *", NULL);
+    bool is_known = false, is_unreadable_code = false;
+    *area = (struct range){0};
+    for (size_t room = 0; getline(&line, &room, list) > 0; is_known = true) {
+        char *rest;
+        uint64_t start = strtoull(line, &rest, 16), end = strtoull(rest + 1, &rest, 16);
+        bool matches = fnmatch(pattern, rest, 0) == 0;
+        is_unreadable_code |= start <= address && address < end && fnmatch(" -?x*", rest, 0) == 0;
+        if (matches && start == area->start + area->size)
+            area->size = end - area->start;
+        else if (start > address)
+            break;
+        else
+            *area = (struct range){start, matches ? end - start : 0};
+    }
+    fclose(list);
+    *area = range_contains(*area, address) ? *area : (struct range){0};
+    return is_known && !is_unreadable_code;
 }
 
-static struct live_thread look_at(int pid, int id, struct range agent)
+/* ---- Threads ---- */
+
+/* False for a thread that has ended, and for one that the kernel has made to work for io_uring. */
+static bool read_status(int pid, struct live_thread *thread)
 {
-    enum { NUMBER, WORD, OPERATION, VALUE, TIMEOUT, SECOND_WORD, FIELDS };
-    g_autofree char *text = read_proc(pid, id, "syscall");
+    enum { FIRST_NUMBER = 4, FLAGS = 9, USER_TIME = 14, IS_EXITING = 4, IS_KERNEL_WORKER = 0x10 };
+    g_autofree char *text = proc_read(pid, thread->outside, "stat");
+    char *next = text ? strrchr(text, ')') : NULL;
+    if (!next || strlen(next) < 3)
+        return false;
+    thread->is_asleep = next[2] == 'S';
+    uint64_t field[USER_TIME + 1];
+    next += 3;
+    for (size_t i = FIRST_NUMBER; i <= USER_TIME; i++)
+        field[i] = strtoull(next, &next, 10);
+    thread->user_time = field[USER_TIME];
+    return !(field[FLAGS] & (IS_EXITING | IS_KERNEL_WORKER));
+}
+
+static bool look_at(int pid, struct live_thread *thread)
+{
+    enum { NUMBER, WORD, OPERATION, VALUE, TIMEOUT, STACK = 7, PC, FIELDS };
+    g_autofree char *text = proc_read(pid, thread->outside, "syscall");
+    if (!text || !g_ascii_isdigit(*text)) {
+        thread->state = !text && errno == EPERM ? LIVE_HIDDEN : LIVE_RUNNING;
+        return read_status(pid, thread);
+    }
     uint64_t field[FIELDS];
     char *next = text;
     for (size_t i = 0; i < FIELDS; i++)
         field[i] = strtoull(next, &next, 0);
     int command = (int)field[OPERATION] & FUTEX_CMD_MASK;
-    struct live_thread thread = {
-        .id = id,
-        .sleeps = field[NUMBER] == SYS_futex && !field[TIMEOUT] &&
-                  (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET),
-        .word = field[WORD],
-        .expected = (uint32_t)field[VALUE],
-        .readable = field[WORD],
-    };
-    /* The agent's data follows its code. */
-    enum { AGENT_DATA = 1 << 20 };
-    struct futex_sleep sleep;
-    uint32_t value;
-    if (thread.sleeps &&
-        range_contains((struct range){agent.start, agent.size + AGENT_DATA}, thread.word) &&
-        live_read(id, field[SECOND_WORD], &sleep, sizeof sleep)) {
-        thread.word = sleep.word;
-        thread.expected = sleep.expected;
-        thread.readable =
-            live_read(id, sleep.word, &value, sizeof value) ? sleep.word : sleep.alias;
-    }
-    return thread;
+    thread->state = LIVE_IN_CALL;
+    thread->is_asleep = true;
+    thread->pc = field[PC];
+    thread->stack = field[STACK];
+    thread->sleeps = field[NUMBER] == SYS_futex && !field[TIMEOUT] &&
+                     (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET);
+    thread->is_futex_shared = !(field[OPERATION] & FUTEX_PRIVATE_FLAG);
+    thread->word = field[WORD];
+    thread->expected = (uint32_t)field[VALUE];
+    return thread->pc && field[NUMBER] != SYS_exit;
 }
 
-GArray *live_threads(int pid, struct range agent)
+GArray *live_threads(const struct history *history, struct process *process)
 {
+    int pid = process_outer_pid(history, process);
+    g_autofree char *folder = task_folder(pid);
+    g_autoptr(GArray) ids = proc_ids(folder);
     GArray *threads = g_array_new(false, false, sizeof(struct live_thread));
-    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
-    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-    for (const char *name; folder && (name = g_dir_read_name(folder));) {
-        struct live_thread thread = look_at(pid, (int)strtol(name, NULL, 10), agent);
-        g_autofree char *status = thread.sleeps ? NULL : read_proc(pid, thread.id, "stat");
-        if (!status || !strstr(status, ") Z "))
+    for (unsigned i = 0; i < ids->len; i++) {
+        struct live_thread thread = {.outside = g_array_index(ids, int, i)};
+        thread.id = (int)identity_inside(process->name, pid, thread.outside);
+        if (look_at(pid, &thread))
             g_array_append_val(threads, thread);
     }
     return threads;
 }
 
+bool live_has_threads(const struct history *history, struct process *process)
+{
+    enum { LINKS_WITH_ONE_THREAD = 3 };
+    g_autofree char *folder = task_folder(process_outer_pid(history, process));
+    struct stat status;
+    return stat(folder, &status) != 0 || status.st_nlink != LINKS_WITH_ONE_THREAD;
+}
+
 static uint64_t status_field(int pid, int thread, const char *name, int base)
 {
-    g_autofree char *text = read_proc(pid, thread, "status");
-    const char *line = strstr(text, name);
+    g_autofree char *text = proc_read(pid, thread, "status");
+    const char *line = text ? strstr(text, name) : NULL;
     return line ? strtoull(line + strlen(name), NULL, base) : 0;
 }
 
@@ -146,44 +163,39 @@ uint64_t live_caught_signals(int pid)
     return status_field(pid, pid, "\nSigCgt:", 16);
 }
 
-GByteArray *live_snapshot(int thread)
+bool live_has_children(int pid, int thread)
 {
-    enum { STACK_BYTES = 64 * 1024 };
-    struct user_regs_struct r = {0};
-    ptrace(PTRACE_GETREGS, thread, 0, &r);
-    const uint64_t registers[SNAPSHOT_REGISTERS] = {r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi,
-                                                    r.rbp, r.rsp, r.r8,  r.r9,  r.r10, r.r11,
-                                                    r.r12, r.r13, r.r14, r.r15, r.rip};
-    GByteArray *bytes = g_byte_array_new();
-    g_byte_array_append(bytes, (const uint8_t *)registers, sizeof registers);
-    g_byte_array_set_size(bytes, sizeof registers + STACK_BYTES);
-    ssize_t size = read_some(thread, r.rsp, bytes->data + sizeof registers, STACK_BYTES);
-    return g_byte_array_set_size(bytes, (unsigned)(sizeof registers + (size_t)MAX(size, 0)));
+    g_autofree char *children = proc_read(pid, thread, "children");
+    return !children || *children;
 }
 
-bool live_await_stop(int thread, int *status)
+/* The C library keeps the head of a thread's robust mutexes there, and tells the kernel of it. */
+uint64_t live_thread_record(int thread)
+{
+    uint64_t head = 0, size;
+    syscall(SYS_get_robust_list, thread, &head, &size);
+    return head;
+}
+
+/* ---- Under ptrace ---- */
+
+/* False if the thread has ended instead, which is left for the caller's own wait to collect. */
+static bool await_stop(int thread, int *status)
 {
     siginfo_t stop;
     return waitid(P_PID, (id_t)thread, &stop, WEXITED | WSTOPPED | WNOWAIT | __WALL) == 0 &&
            stop.si_code == CLD_TRAPPED && waitpid(thread, status, __WALL) == thread;
 }
 
-bool live_has_children(int pid, int thread)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/children", pid, thread);
-    g_autofree char *children = NULL;
-    return !g_file_get_contents(path, &children, NULL, NULL) || *children;
-}
-
 bool live_stop(int thread)
 {
     /* It may be ours already. One that is ending is refused too, and has no memory left. */
-    bool is_refused = ptrace(PTRACE_SEIZE, thread, 0, 0) != 0 && errno == EPERM;
+    bool is_refused = ptrace(PTRACE_SEIZE, thread, 0, 0) != 0 && errno != ESRCH;
     if (ptrace(PTRACE_INTERRUPT, thread, 0, 0) != 0) {
         errno = is_refused && status_field(thread, thread, "\nVmSize:", 10) > 0 ? EPERM : ESRCH;
         return false;
     }
-    for (int status; live_await_stop(thread, &status);) {
+    for (int status; await_stop(thread, &status);) {
         if (status >> 16 == PTRACE_EVENT_STOP)
             return true;
         ptrace(PTRACE_INTERRUPT, thread, 0, 0);
@@ -191,4 +203,17 @@ bool live_stop(int thread)
     }
     errno = ESRCH;
     return false;
+}
+
+GByteArray *live_snapshot(live_memory memory, int thread)
+{
+    enum { STACK_BYTES = 64 * 1024 };
+    uint64_t registers[SNAPSHOT_REGISTERS] = {0};
+    remote_registers(thread, registers);
+    GByteArray *bytes = g_byte_array_new();
+    g_byte_array_append(bytes, (const uint8_t *)registers, sizeof registers);
+    g_byte_array_set_size(bytes, sizeof registers + STACK_BYTES);
+    ssize_t size = pread(memory.file, bytes->data + sizeof registers, STACK_BYTES,
+                         (off_t)registers[SNAPSHOT_SP]);
+    return g_byte_array_set_size(bytes, (unsigned)(sizeof registers + (size_t)MAX(size, 0)));
 }

@@ -2,28 +2,49 @@
 #ifndef ONSET_FAULTS_LIVE_H
 #define ONSET_FAULTS_LIVE_H
 
-#include "agent/recording.h"
-#include "binary/file/image.h"
+#include "run/recording/history.h"
 
-bool live_read(int thread, uint64_t address, void *to, size_t size);
-
-/* Its memory with these permissions, as /proc shows them. */
-typedef struct live_memory live_memory;
-live_memory *live_memory_open(int thread, const char *permissions);
-bool live_memory_covers(live_memory *memory, struct range range);
+/* Its memory, which reads as nothing if that is not allowed. */
+typedef struct live_memory {
+    int file;
+} live_memory;
+live_memory live_memory_open(const struct history *history, struct process *process);
 void live_memory_close(live_memory *memory);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(live_memory, live_memory_close)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(live_memory, live_memory_close)
+bool live_read(live_memory memory, uint64_t address, void *to, size_t size);
 
-struct live_thread {
-    int id;
-    bool sleeps;       /* on a futex, with no time limit */
-    uint64_t word;     /* the futex */
-    uint32_t expected; /* the value that it sleeps on */
-    uint64_t readable; /* where the futex's memory can be read */
+/* The stretch around `address` whose permissions match a pattern such as "r?x?", as /proc shows
+ * them; empty if there is none. False if that cannot be told. */
+bool live_area(const struct history *history, struct process *process, uint64_t address,
+               const char *permissions, struct range *area);
+
+enum live_state {
+    LIVE_RUNNING, /* or waiting for a processor or a page */
+    LIVE_IN_CALL,
+    LIVE_HIDDEN, /* the command may not look */
 };
 
-/* Of struct live_thread, in order of creation; empty if the process is gone. Free it. */
-GArray *live_threads(int pid, struct range agent);
+struct live_thread {
+    int id;      /* as the process knows it */
+    int outside; /* as the command does */
+    enum live_state state;
+    uint64_t pc, stack;   /* of one that is in a call */
+    bool sleeps;          /* on a futex, with no time limit */
+    bool is_futex_shared; /* the call does not say that only this process can wake it */
+    uint64_t word;        /* the futex */
+    uint32_t expected;    /* the value that it sleeps on */
+    bool is_asleep;       /* in anything; this is known even of a hidden thread */
+    uint64_t user_time;   /* of one that is not in a call, in the kernel's ticks */
+};
+
+/* Of struct live_thread, in order of creation, without the kernel's own; empty if the process is
+ * gone or cannot be found. Free it. */
+GArray *live_threads(const struct history *history, struct process *process);
+
+/* True also if that cannot be told. */
+bool live_has_threads(const struct history *history, struct process *process);
+
+/* ---- These take the command's ids ---- */
 
 /* Changes whenever the thread has run. */
 uint64_t live_progress(int pid, int thread);
@@ -31,17 +52,17 @@ uint64_t live_progress(int pid, int thread);
 /* The signals that it has handlers for. */
 uint64_t live_caught_signals(int pid);
 
-/* Registers and stack, as a record's data, of a thread that is stopped under ptrace. Free it. */
-GByteArray *live_snapshot(int thread);
-
 /* True also if the kernel does not say. */
 bool live_has_children(int pid, int thread);
 
-/* False if the thread has ended instead, which is left for the caller's own wait to collect. */
-bool live_await_stop(int thread, int *status);
+/* An address within the C library's own record of the thread, or 0. */
+uint64_t live_thread_record(int thread);
 
 /* Attaches to the thread and stops it. Any signal that it meets on the way is passed on.
  * On failure errno is EPERM if it is alive. */
 bool live_stop(int thread);
+
+/* Registers and stack, as a record's data, of a thread that has been stopped. Free it. */
+GByteArray *live_snapshot(live_memory memory, int thread);
 
 #endif

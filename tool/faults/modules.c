@@ -37,7 +37,7 @@ struct binary *mapping_binary(const struct mapping *mapping)
 
 static void *find_sanitizer(struct model *model)
 {
-    GArray *functions = model->binary->symbols.functions;
+    GArray *functions = model->binary->symbols.reserved_functions;
     for (unsigned i = 0; i < functions->len; i++) {
         struct symbol *function = &g_array_index(functions, struct symbol, i);
         if (strcmp(function->name, "__sanitizer_set_report_path") == 0)

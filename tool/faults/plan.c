@@ -1,14 +1,12 @@
 /* Chooses what the agent watches while modules start: each variable that an initializer constructs,
  * at the address that the loader has bound it to. */
-#include "faults/live.h"
 #include "faults/modules.h"
 #include "faults/rules.h"
 
 struct planner {
     struct scene *scene;
-    int thread;
     uint64_t batch;
-    live_memory *writable;
+    live_memory memory;
     GPtrArray *objects; /* the new ones */
 };
 
@@ -18,7 +16,7 @@ static struct object *add_object(struct planner *planner, struct mapping *mappin
 {
     struct scene *scene = planner->scene;
     struct subject subject =
-        subject_of(mapping, variable, bound_range(planner->thread, mapping, range));
+        subject_of(mapping, variable, bound_range(scene, planner->memory, mapping, range));
     struct object *known = subject_tree_find(scene->objects, subject.range.start);
     if (known) {
         if (known->subject.mapping != mapping) {
@@ -28,8 +26,7 @@ static struct object *add_object(struct planner *planner, struct mapping *mappin
         return NULL;
     }
     struct mapping *home = scene_mapping_at(scene, subject.range.start);
-    if (scene_batch_of(scene, home) != planner->batch ||
-        !live_memory_covers(planner->writable, subject.range))
+    if (scene_batch_of(scene, home) != planner->batch)
         return NULL;
     struct object *object = g_new(struct object, 1);
     *object = (struct object){.subject = subject};
@@ -63,12 +60,16 @@ static void *list_streams(struct model *model)
     return streams;
 }
 
+static bool is_streams_library(const struct mapping *mapping)
+{
+    return g_str_has_prefix(mapping_name(mapping), "libstdc++.so");
+}
+
 /* Until libstdc++ 13 these are built by the first std::ios_base::Init of any file, and not by an
  * initializer of their own. */
 static void add_streams(struct planner *planner, struct mapping *mapping)
 {
-    bool is_library = g_str_has_prefix(mapping_name(mapping), "libstdc++.so");
-    if (!(is_library ? model_binary(mapping->model) : mapping_binary(mapping)))
+    if (!(is_streams_library(mapping) ? model_binary(mapping->model) : mapping_binary(mapping)))
         return;
     const GPtrArray *streams = model_fact(mapping->model, list_streams);
     for (unsigned i = 0; i < streams->len; i++) {
@@ -92,18 +93,13 @@ static GArray *plan_for(const GPtrArray *objects)
                                                       : 0};
         g_array_append_val(plan, planned);
     }
-    g_array_sort(plan, compare_addresses);
     return plan;
 }
 
-/* The program is waiting, so its processors are free. This thread will begin with the first. */
-static void read_ahead(const struct scene *scene, const GPtrArray *mappings)
+void startup_module_loaded(const struct mapping *mapping)
 {
-    for (unsigned i = 1; i < mappings->len; i++) {
-        const struct mapping *mapping = mappings->pdata[mappings->len - i];
-        if (!mapping_is_system(mapping))
-            models_read_ahead(scene->checker->history->models, mapping->model, READING_WHOLE);
-    }
+    if (!mapping_is_system(mapping) || is_streams_library(mapping))
+        model_read_ahead(mapping->model, READING_WHOLE);
 }
 
 GArray *startup_plan(struct scene *scene, const struct record *request)
@@ -119,16 +115,14 @@ GArray *startup_plan(struct scene *scene, const struct record *request)
         g_hash_table_insert(scene->checker->batches, mappings->pdata[i],
                             GSIZE_TO_POINTER(scene_place(scene, request)));
     }
-    read_ahead(scene, fresh);
     for (unsigned i = 0; i < fresh->len; i++)
         scene->sanitized |= mapping_has_sanitizer(fresh->pdata[i]);
     if (scene->sanitized)
         return NULL;
 
-    g_autoptr(live_memory) writable = live_memory_open((int)request->thread, "rw-p");
+    g_auto(live_memory) memory = live_memory_open(scene->checker->history, scene->process);
     g_autoptr(GPtrArray) objects = g_ptr_array_new();
-    struct planner planner = {scene, (int)request->thread, scene_place(scene, request), writable,
-                              objects};
+    struct planner planner = {scene, scene_place(scene, request), memory, objects};
     for (unsigned i = 0; i < fresh->len; i++) {
         add_variables(&planner, fresh->pdata[i]);
         add_streams(&planner, fresh->pdata[i]);

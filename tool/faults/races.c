@@ -1,6 +1,7 @@
 /* A local static without thread safety sets its flag when its initializer is done. If two threads
  * each set it, both found it clear, and both ran the initializer. */
 #include "binary/model/bare_guards.h"
+#include "faults/coverage.h"
 #include "faults/modules.h"
 #include "faults/rules.h"
 #include "faults/stacks.h"
@@ -25,9 +26,9 @@ void races_plan(struct scene *scene, struct mapping *mapping, GArray *plan)
         if (guard->site)
             g_array_append_val(plan, probe);
         else if (!guard->variable->destructor)
-            findings_add_gap(scene->checker->findings,
-                             "%s: a static without thread safety could not be watched for races",
-                             mapping_name(mapping));
+            coverage_add_module_gap(
+                scene, mapping, false,
+                "a static without thread safety could not be watched for races");
     }
 }
 

@@ -200,17 +200,14 @@ bool is_reached_by_name(struct scene *scene, const struct object *object, const 
 
 bool access_is_incidental(struct scene *scene, const struct record *access)
 {
-    enum { SOURCE = 4, DESTINATION = 5, VECTOR = 16, PAGE_END = 4096 - 256 };
-    const struct mapping *mapping = access->detail == 0 ? scene_mapping_at(scene, access->b) : NULL;
-    if (!mapping || !mapping_is_system(mapping) || strstr(mapping->model->path, "++"))
-        return false;
-    /* A string's first load is at the pointer itself, unless that might cross into the next page.
-     */
-    const uint64_t *registers = snapshot_of(scene, access).registers;
-    bool at_pointer = registers[SOURCE] == access->a || registers[DESTINATION] == access->a;
-    bool may_be_rounded = access->a % VECTOR == 0 && access->a % 4096 >= PAGE_END;
-    if (at_pointer && !may_be_rounded)
-        return false;
-    const struct binary *library = model_binary(mapping->model);
-    return !library || x86_uses_vectors(library->image, access->b - mapping->bias);
+    const struct mapping *mapping =
+        access->detail & ACCESS_LOOSE ? scene_mapping_at(scene, access->b) : NULL;
+    if (!mapping || !(mapping->flags & MODULE_STATIC))
+        return mapping && mapping_is_system(mapping) && !strstr(mapping->model->path, "++");
+    /* Linked in, the C library's string functions are known by their reserved names. */
+    const struct binary *binary = mapping_binary(mapping);
+    const struct symbol *function =
+        binary ? symbol_at(binary->symbols.functions, access->b - mapping->bias) : NULL;
+    return !function ||
+           (g_str_has_prefix(function->name, "__") && code_role_of(function->name) == ROLE_UNKNOWN);
 }

@@ -6,6 +6,8 @@
 
 /* ---- plan.c: which variables to watch while modules start ---- */
 
+/* Has the spare processors begin on its file. */
+void startup_module_loaded(const struct mapping *mapping);
 GArray *startup_plan(struct scene *scene, const struct record *request);
 
 /* ---- startup.c: use-before-init and double-init ---- */
@@ -40,11 +42,7 @@ void teardown_settle(struct scene *scene);
 
 /* ---- thread_locals.c: use-after-destroy of those ---- */
 
-/* The run-time address of the flag that code tests before it uses the variable by name, or 0. */
-uint64_t thread_local_guard(const struct subject *subject);
-/* `access` is a record that the command has made for the thread. */
-void thread_local_used(struct scene *scene, const struct subject *subject,
-                       const struct record *access);
+void thread_local_used(struct scene *scene, const struct record *access);
 
 /* ---- races.c: racy-init, and recursive-init without a guard ---- */
 
@@ -64,11 +62,5 @@ void recursion_report(struct scene *scene, const struct span *wait);
 /* Looks at a living process. Returns true if it is stuck for good, and has been reported. If it
  * only seems so, *suspicion is set, once. */
 bool hangs_examine(struct scene *scene, const char **suspicion);
-
-/* ---- coverage.c ---- */
-
-/* Lists the scene's modules in the findings, with what kept each from being examined in full. */
-void coverage_add_modules(struct scene *scene);
-void coverage_add_blindness(struct scene *scene, const struct record *record);
 
 #endif

@@ -11,9 +11,10 @@ struct view {
 
 static struct view look_at(struct scene *scene, const struct sleeper *sleeper)
 {
-    if (!live_stop(sleeper->thread.id))
+    if (!live_stop(sleeper->thread.outside))
         return (struct view){0};
-    g_autoptr(GByteArray) bytes = live_snapshot(sleeper->thread.id);
+    g_auto(live_memory) memory = live_memory_open(scene->checker->history, scene->process);
+    g_autoptr(GByteArray) bytes = live_snapshot(memory, sleeper->thread.outside);
     struct snapshot snapshot =
         snapshot_in(bytes->data, bytes->len, scene->checker->history->cursor);
     return (struct view){stack_unwind(scene, snapshot), stack_describe(scene, snapshot)};

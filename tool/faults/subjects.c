@@ -1,6 +1,6 @@
 #include "faults/subjects.h"
 
-#include "faults/live.h"
+#include "faults/coverage.h"
 #include "faults/modules.h"
 
 #include <inttypes.h>
@@ -72,12 +72,17 @@ static void *index_slots(struct model *model)
     return by_value;
 }
 
-struct range bound_range(int thread, const struct mapping *mapping, struct range range)
+struct range bound_range(struct scene *scene, live_memory memory, const struct mapping *mapping,
+                         struct range range)
 {
     GHashTable *slots = model_fact(mapping->model, index_slots);
     uint64_t slot = GPOINTER_TO_SIZE(g_hash_table_lookup(slots, GSIZE_TO_POINTER(range.start)));
     uint64_t bound = 0;
-    if (!slot || !live_read(thread, mapping->bias + slot, &bound, sizeof bound) || !bound)
+    if (slot && !live_read(memory, mapping->bias + slot, &bound, sizeof bound))
+        coverage_add_module_gap(scene, mapping, true,
+                                "its exported variables may be elsewhere than they were looked "
+                                "for, because the process may not be inspected; leave it dumpable");
+    if (!bound)
         bound = mapping->bias + range.start;
     return (struct range){bound, range.size};
 }

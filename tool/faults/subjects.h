@@ -3,6 +3,7 @@
 #define ONSET_FAULTS_SUBJECTS_H
 
 #include "faults/checker.h"
+#include "faults/live.h"
 
 /* A variable as one process has it. */
 struct subject {
@@ -20,9 +21,10 @@ struct subject subject_at(struct scene *scene, uint64_t address, uint64_t place)
 /* The variable of a first use or of a wait. */
 struct subject span_subject(struct scene *scene, const struct span *span);
 
-/* Where a range of the module's file is at run time. Its GOT slot, read through `thread`, shows
- * whether another module's definition, or the executable's copy, has won. */
-struct range bound_range(int thread, const struct mapping *mapping, struct range range);
+/* Where a range of the module's file is at run time. Its GOT slot shows whether another module's
+ * definition, or the executable's copy, has won. */
+struct range bound_range(struct scene *scene, live_memory memory, const struct mapping *mapping,
+                         struct range range);
 
 /* The run-time address of its initializer, or 0. */
 uint64_t subject_initializer(const struct subject *subject);

@@ -1,7 +1,7 @@
 /* A variable is destroyed once every destructor that was registered for it has returned, or its
- * module has been unloaded. Any later access is a fault, unless it brings the variable back. */
+ * module has been unloaded. Any later access is a fault, unless it brings the variable back. So is
+ * an access to memory that the destructor has freed. */
 #include "faults/handlers.h"
-#include "faults/live.h"
 #include "faults/modules.h"
 #include "faults/reach.h"
 #include "faults/rules.h"
@@ -58,9 +58,8 @@ void teardown_registered(struct scene *scene, const struct record *record)
 
 struct teardown_planner {
     struct scene *scene;
-    int thread;
     const struct mapping *closing; /* NULL at exit */
-    live_memory *writable;
+    live_memory memory;
     GArray *plan;
     GHashTable *planned; /* addresses */
 };
@@ -81,10 +80,9 @@ static void plan_registration(struct teardown_planner *planner,
     /* A stub is given no address, so the loader may have bound its array elsewhere. */
     if (subject.variable && !record->b)
         subject.range.start =
-            bound_range(planner->thread, subject.mapping, subject.variable->range).start;
+            bound_range(scene, planner->memory, subject.mapping, subject.variable->range).start;
     if (!subject.mapping || subject.range.size == 0 ||
         (subject.variable && variable_is_system(subject.variable)) ||
-        !live_memory_covers(planner->writable, subject.range) ||
         !g_hash_table_add(planner->planned, GSIZE_TO_POINTER(subject.range.start)))
         return;
 
@@ -119,18 +117,13 @@ GArray *teardown_plan(struct scene *scene, const struct record *request)
 {
     if (scene->sanitized)
         return NULL;
-    g_autoptr(live_memory) writable = live_memory_open((int)request->thread, "rw-p");
+    g_auto(live_memory) memory = live_memory_open(scene->checker->history, scene->process);
     g_autoptr(GHashTable) planned = g_hash_table_new(NULL, NULL);
     struct teardown_planner planner = {
-        scene,
-        (int)request->thread,
-        request->a == ALL_MODULES ? NULL : scene_mapping_at(scene, request->a),
-        writable,
-        g_array_new(false, false, sizeof(struct planned)),
-        planned};
+        scene, request->a == ALL_MODULES ? NULL : scene_mapping_at(scene, request->a), memory,
+        g_array_new(false, false, sizeof(struct planned)), planned};
     if (planner.closing || request->a == ALL_MODULES)
         plan_process(&planner, scene->process, NEVER);
-    g_array_sort(planner.plan, compare_addresses);
     return planner.plan;
 }
 
@@ -230,12 +223,13 @@ bool teardown_access(struct scene *scene, const struct record *record)
         return true;
     }
     struct doomed *doomed = subject_tree_find(scene->doomed, record->a);
-    if (!doomed || !doomed->destructor ||
+    bool is_freed = record->detail & ACCESS_HEAP;
+    if (!doomed || !(doomed->destructor || is_freed) ||
         !process_has_mapping(scene->process, doomed->subject.mapping, scene_place(scene, record)))
-        return false;
+        return is_freed;
     if (!doomed->late.record && !access_is_incidental(scene, record)) {
         doomed->late = access;
-        scene->last_rebuilt = record->detail & ACCESS_WRITE ? doomed : NULL;
+        scene->last_rebuilt = record->detail & ACCESS_WRITE && !is_freed ? doomed : NULL;
     }
     return true;
 }

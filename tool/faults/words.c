@@ -79,8 +79,6 @@ const char *span_title(struct scene *scene, struct span *span, const GArray *add
 static const char *verb_of(const struct record *record)
 {
     bool kernel = record->detail & ACCESS_KERNEL;
-    if (record->detail & ACCESS_UNKNOWN)
-        return "used";
     if (record->detail & ACCESS_WRITE)
         return kernel ? "written by the kernel, in a system call made" : "written";
     return kernel ? "read by the kernel, in a system call made" : "read";
@@ -96,9 +94,11 @@ void finding_add_access(struct scene *scene, struct finding *finding, struct sig
                            : TEXT(scene, "thread %" PRIu32, access.record->thread);
     struct span *outer = span_enclosing_routine(access.during);
     bool is_nested = access.during && outer && access.during->kind == SPAN_FIRST_USE;
-    finding_add_note(finding,
-                     TEXT(scene, "%s by %s%s%s", verb_of(access.record), user,
-                          is_nested ? ", for " : "",
-                          is_nested ? span_title(scene, outer, addresses) : ""),
-                     NOWHERE, stack_describe(scene, snapshot));
+    finding_add_note(
+        finding,
+        TEXT(scene, "%s%s by %s%s%s",
+             access.record->detail & ACCESS_HEAP ? "memory that its destructor freed is " : "",
+             verb_of(access.record), user, is_nested ? ", for " : "",
+             is_nested ? span_title(scene, outer, addresses) : ""),
+        NOWHERE, stack_describe(scene, snapshot));
 }

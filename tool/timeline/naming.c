@@ -78,7 +78,7 @@ void naming_read_ahead(const struct history *history)
                                          history_place(history, span->begin))
                     : NULL;
             if (mapping)
-                models_read_ahead(history->models, mapping->model, READING_OUTLINE);
+                model_read_ahead(mapping->model, READING_OUTLINE);
         }
     }
 }

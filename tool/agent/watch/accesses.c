@@ -1,86 +1,72 @@
 #include "accesses.h"
 
-#include "log.h"
+#include "heap.h"
+#include "translate/signals.h"
+#include "watch.h"
 
-enum {
-    SNAPSHOT_STACK = 8192,
-    MAX_STACK_IN_ROUTINE = 32768,
-    /* For each variable, beside those in its own initializer. The first ones tell the story. */
-    MAX_RECORDS = 32,
-};
-
-/* Relaxed throughout: a stale value costs a record more, or a longer snapshot. */
-static uint32_t epoch = 1;
-static uintptr_t current_routine, current_frame;
+enum { SNAPSHOT_STACK = 8192, MAX_STACK_IN_ROUTINE = 32768 };
 
 void accesses_begin_epoch(void)
 {
-    __atomic_fetch_add(&epoch, 1, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&shadow_epoch, 1, __ATOMIC_RELAXED);
 }
 
 uint32_t accesses_epoch(void)
 {
-    return __atomic_load_n(&epoch, __ATOMIC_RELAXED);
+    return __atomic_load_n(&shadow_epoch, __ATOMIC_RELAXED);
 }
 
-void accesses_begin_routine(uintptr_t routine, uintptr_t frame)
+/* Up to the routine's own frame, unless the thread has left that stack or gone very deep. */
+static size_t stack_to_copy(struct watcher *watcher, uintptr_t bottom)
 {
-    __atomic_store_n(&current_routine, routine, __ATOMIC_RELAXED);
-    __atomic_store_n(&current_frame, frame, __ATOMIC_RELAXED);
+    size_t depth = watcher ? (uintptr_t)watcher->routine - bottom : SIZE_MAX;
+    if (depth > MAX_STACK_IN_ROUTINE)
+        return readable_size(bottom, SNAPSHOT_STACK);
+    /* Another stack may lie just below, with a guard page between. */
+    if (signals_can_block &&
+        (bottom < watcher->readable_start || bottom + depth > watcher->readable_end)) {
+        depth = readable_size(bottom, depth);
+        watcher->readable_start = page_floor(bottom);
+        watcher->readable_end = depth ? page_ceiling(bottom + depth) : 0;
+    }
+    return depth;
 }
 
-void record_snapshot(enum record_kind kind, unsigned detail, uint64_t a,
-                     const uint64_t registers[SNAPSHOT_REGISTERS])
+void record_snapshot(struct thread *self, enum record_kind kind, unsigned detail, uint64_t a,
+                     const struct registers *registers)
 {
-    uintptr_t bottom = registers[SNAPSHOT_SP];
-    size_t depth = __atomic_load_n(&current_frame, __ATOMIC_RELAXED) - bottom;
-    size_t size = depth <= MAX_STACK_IN_ROUTINE ? depth : SNAPSHOT_STACK;
-    struct record *record =
-        log_begin(detail, a, registers[SNAPSHOT_PC], SNAPSHOT_REGISTER_BYTES + size);
+    uintptr_t bottom = cpu_stack_pointer(registers);
+    size_t size = stack_to_copy(self ? watcher_of(self) : NULL, bottom);
+    struct record *record = log_begin(detail, a, registers->pc, SNAPSHOT_REGISTER_BYTES + size);
     if (!record)
         return;
-    char *data = memcpy(record_data(record), registers, SNAPSHOT_REGISTER_BYTES);
-    read_memory(data + SNAPSHOT_REGISTER_BYTES, bottom, size);
+    cpu_to_snapshot(registers, record_data(record));
+    memcpy((char *)record_data(record) + SNAPSHOT_REGISTER_BYTES, (const void *)bottom, size);
     record_commit(record, kind);
 }
 
-static bool is_news(struct watched *variable, uintptr_t instruction, bool writes)
+static void note(struct thread *self, struct watched *variable, uintptr_t address, unsigned kind,
+                 unsigned flags)
 {
-    uint32_t *last = writes ? &variable->write_epoch : &variable->read_epoch;
-    bool first_in_epoch = *last != accesses_epoch();
-    *last = accesses_epoch();
-    if (variable->plan.routine != __atomic_load_n(&current_routine, __ATOMIC_RELAXED))
-        return first_in_epoch && variable->records++ < MAX_RECORDS;
-    if (first_in_epoch && variable->own_records++ < MAX_RECORDS)
-        return true;
-    if (!(variable->plan.flags & PLANNED_MERGED))
-        return false;
-    /* Nothing marks where one file's part of a merged initializer ends, so each instruction counts.
-     */
-    uint64_t bit = UINT64_C(1) << instruction % 61;
-    bool is_new = !(variable->instructions & bit);
-    variable->instructions |= bit;
-    return is_new;
+    /* Relaxed: two threads that race here only make one record more. */
+    uint32_t *stamp = &variable->target.stamps[kind];
+    if (__atomic_load_n(stamp, __ATOMIC_RELAXED) >= accesses_epoch() ||
+        (variable->accesses & ACCESS_HEAP && !heap_access_counts(self, variable)))
+        return;
+    __atomic_store_n(stamp, accesses_epoch(), __ATOMIC_RELAXED);
+    if (!__atomic_load_n(&variable->is_active, __ATOMIC_RELAXED))
+        return;
+    flags |= variable->accesses;
+    flags |= kind == STAMP_WRITE ? ACCESS_WRITE : kind == STAMP_LOOSE ? ACCESS_LOOSE : 0;
+    record_snapshot(self, RECORD_ACCESS, flags, variable->accesses ? variable->start : address,
+                    &self->cpu.registers);
+    if (variable->planned & PLANNED_FIRST_ACCESS && kind != STAMP_LOOSE)
+        watched_set_active(variable, false);
 }
 
-bool accesses_note(const ucontext_t *context, uintptr_t start, uintptr_t end, unsigned flags)
+void accesses_note(struct thread *self, uintptr_t start, size_t size, unsigned kind, unsigned flags)
 {
-    bool any = false;
-    if (is_agent_code(CONTEXT_PC(context)))
-        return false;
-    for (struct watched *variable; start < end && (variable = pages_variable_in(start, end));
-         start = variable->plan.start + variable->plan.size) {
-        if (!variable->active)
-            continue;
-        any = true;
-        if (is_news(variable, CONTEXT_PC(context), flags & ACCESS_WRITE)) {
-            uint64_t registers[SNAPSHOT_REGISTERS];
-            context_registers(context, registers);
-            record_snapshot(RECORD_ACCESS, flags,
-                            start > variable->plan.start ? start : variable->plan.start, registers);
-        }
-        if (variable->plan.flags & PLANNED_FIRST_ACCESS)
-            pages_set_active(variable, false);
-    }
-    return any;
+    uintptr_t end = start + size < start ? UINTPTR_MAX : start + size, until;
+    for (struct target *target; (target = shadow_next(&start, end, &until)); start = until)
+        note(self, (struct watched *)target, start, kind, flags);
 }

@@ -5,20 +5,19 @@
 #ifndef ONSET_AGENT_ACCESSES_H
 #define ONSET_AGENT_ACCESSES_H
 
-#include "pages.h"
-#include "x86_64/context.h"
+#include "variables.h"
 
-/* `routine` and the top of its stack are 0 between routines. */
-void accesses_begin_routine(uintptr_t routine, uintptr_t frame);
 void accesses_begin_epoch(void);
 uint32_t accesses_epoch(void);
 
-/* Records the access to each active variable in the range. Returns whether there is any. The caller
-   holds pages_lock. */
-bool accesses_note(const ucontext_t *context, uintptr_t start, uintptr_t end, unsigned flags);
+/* For a helper. Records the access to each active variable in the range, unless it is no news.
+   `kind` is a stamp, and `flags` are further ones of enum access_flag. */
+void accesses_note(struct thread *self, uintptr_t start, size_t size, unsigned kind,
+                   unsigned flags);
 
-/* A record whose data is a snapshot of the calling thread. */
-void record_snapshot(enum record_kind kind, unsigned detail, uint64_t a,
-                     const uint64_t registers[SNAPSHOT_REGISTERS]);
+/* A record whose data is a snapshot of the calling thread. `self` is NULL unless this is a helper.
+ */
+void record_snapshot(struct thread *self, enum record_kind kind, unsigned detail, uint64_t a,
+                     const struct registers *registers);
 
 #endif

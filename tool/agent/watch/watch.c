@@ -1,289 +1,224 @@
-/*
- * A session is a stretch in which pages are watched: while modules are initialized, and while they
- * are torn down. Outside one, the program has its pages, signals and system calls to itself.
- *
- * The command says what to watch, from its model of each module. If that is nothing, as in most C
- * programs, no session begins.
- */
+/* Begins and ends sessions, and has each routine that runs in one translated. */
 #include "watch.h"
 
 #include "accesses.h"
-#include "displace.h"
-#include "faults.h"
-#include "futex.h"
+#include "bare_guards.h"
+#include "crashes.h"
+#include "enlist.h"
+#include "heap.h"
 #include "hooks.h"
-#include "lock.h"
-#include "signals.h"
-#include "stacks.h"
-#include "threads.h"
+#include "session.h"
+#include "thread_locals.h"
+#include "translate/observer.h"
+#include "translate/regions.h"
+#include "translate/signals.h"
+#include "translate/system_calls.h"
 
-/* Guards all below. Its holder blocks signals, so a thread must be able to take a poke while it
-   waits for it. */
-static bool control_lock;
-static long control_process;
+static bool can_translate;
 
-static bool in_session, all_dismissed;
+/* The loader's lock guards these, except from the executable's own initializers, which run without
+ * it while another thread may be loading. Relaxed: the agent's lock orders what follows from them.
+ */
 static bool has_unplanned_modules;
 static unsigned modules_awaiting_initializers;
 static const struct module *closing_module;
-static bool awaits_crash;
 
-void watch_forked(void)
+/* Relaxed: it is only compared. */
+static uint32_t interruptions;
+
+bool session_is_possible(void)
 {
-    control_lock = false;
-    control_process = SYSTEM_CALL(getpid);
+    return can_translate;
 }
 
-/* Returns the caller's mask. */
-static uint64_t take_control(void)
+bool session_is_open(void)
 {
-    /* A fork outside a session went unseen, and may have left the locks' holders behind. */
-    if (control_process != SYSTEM_CALL(getpid)) {
-        watch_forked();
-        pages_are_locked = false;
-    }
-    for (;;) {
-        uint64_t mask = signals_block_all();
-        /* Acquire: pairs with the release in give_up_control. */
-        if (!__atomic_exchange_n(&control_lock, true, __ATOMIC_ACQUIRE))
-            return mask;
-        signals_swap_mask(mask);
-        SYSTEM_CALL(sched_yield);
-    }
+    return variables_are_planned(PLAN_START) || variables_are_planned(PLAN_TEARDOWN) ||
+           recording->translates_main;
 }
 
-static void give_up_control(uint64_t mask)
+uint32_t session_interruptions(void)
 {
-    __atomic_store_n(&control_lock, false, __ATOMIC_RELEASE);
-    signals_swap_mask(mask);
+    return __atomic_load_n(&interruptions, __ATOMIC_RELAXED);
 }
 
-static void open_all_pages(void)
+void session_note_interruption(void)
 {
-    pages_lock();
-    displace_clear();
-    pages_clear();
-    pages_unlock();
-    futex_wake_all();
+    __atomic_fetch_add(&interruptions, 1, __ATOMIC_RELAXED);
 }
 
-static void end_session(uint64_t *mask)
+void watch_start(void)
 {
-    open_all_pages();
-    /* A thread that has not answered may still need any of them. */
-    all_dismissed = threads_dismiss_all(mask);
-    pages_lock();
-    signals_give_back(all_dismissed ? 0 : AGENT_SIGNALS | SIGNAL_BIT(SIGPOKE));
-    if (awaits_crash)
-        signals_await_crash(true);
-    pages_unlock();
-    in_session = false;
+    if (!recording->checks)
+        return;
+    log_add(RECORD_AGENT, 0, (uintptr_t)__ehdr_start, (uintptr_t)__etext);
+    system_call_entered_sandbox();
+    can_translate = threads_init();
+    if (!can_translate)
+        log_add(RECORD_BLIND, BLIND_UNSUPPORTED, 0, 0);
 }
 
-static bool begin_session(uint64_t *mask)
-{
-    pages_lock();
-    signals_take();
-    faults_begin_session();
-    pages_unlock();
-    in_session = threads_enlist_all(mask);
-    if (!in_session) {
-        log_add(RECORD_BLIND, BLIND_STUCK_THREAD, 0, 0);
-        end_session(mask);
-    }
-    return in_session;
-}
+/* ---- Sessions ---- */
 
-static void end_session_if_idle(uint64_t *mask)
+static void follow_plan(enum plan_phase phase, uint64_t module)
 {
-    if (in_session && modules_awaiting_initializers == 0 && !closing_module && !exit_has_begun())
-        end_session(mask);
-}
-
-static void follow_plan(enum plan_phase phase, uint64_t module, uint64_t *mask)
-{
+    struct thread *self = threads_suspend();
     const struct record *answer = log_await_answer(log_add(RECORD_PLAN, phase, module, 0));
     const struct planned *plan = answer ? record_data(answer) : NULL;
     size_t count = answer ? answer->size / sizeof *plan : 0;
     while (count > 0 && plan[count - 1].flags & PLANNED_BARE_GUARD)
-        probes_add(&plan[--count]);
-    if (count == 0)
-        return;
+        bare_guards_add(&plan[--count]);
 
-    pages_lock();
-    if (!in_session && all_dismissed)
-        pages_release();
-    pages_add(plan, count);
-    pages_unlock();
-    /* No thread can be in a system call on the pages of a module that has yet to start. */
-    if ((!in_session || phase == PLAN_TEARDOWN) && !begin_session(mask))
-        return;
-
-    pages_lock();
-    stacks_spare();
-    for (size_t index = 0; phase == PLAN_START && index < count; index++)
-        pages_set_active(pages_variable_in(plan[index].start, plan[index].start + 1), true);
-    pages_unlock();
+    if (count > 0) {
+        /* The state makes this thread known to the roll call. */
+        self = self ? self : threads_take();
+        struct hold hold = threads_hold();
+        variables_add(phase, plan, count);
+        /* Fixed addresses were checked or not by the old plan, and any code may have changed. */
+        regions_forget();
+        threads_flush_cache(self);
+        threads_end_hold(hold);
+        for (int signal = 1; exit_has_begun() && signal < NSIG; signal++)
+            signals_wrap_current(signal);
+        uint32_t before = session_interruptions();
+        bool has_all = !answer->a || enlist_threads(phase == PLAN_TEARDOWN);
+        if (has_all && phase == PLAN_TEARDOWN && before == session_interruptions())
+            heap_begin();
+    }
+    threads_resume(self);
 }
 
-/* ---- The moments ---- */
-
-static bool is_checking(void)
+static void end_phase(enum plan_phase phase)
 {
-    return recording->checks && control_process != 0;
-}
-
-void watch_module_loaded(struct module *module)
-{
-    if (!recording->checks)
+    if (!variables_are_planned(phase))
         return;
-    if (!control_process)
-        log_add(RECORD_AGENT, 0, (uintptr_t)__ehdr_start, (uintptr_t)__etext);
-    uint64_t mask = take_control();
-    if (!(module->flags & (MODULE_EXECUTABLE | MODULE_LOADER)))
-        code_keep_room_near(module->end);
-    probes_watch_fibers(module);
-    has_unplanned_modules = true;
-    modules_awaiting_initializers += module->awaits_initializers;
-    give_up_control(mask);
-}
-
-void watch_initializers_begin(void)
-{
-    if (!is_checking())
-        return;
-    uint64_t mask = take_control();
-    if (has_unplanned_modules)
-        follow_plan(PLAN_START, ALL_MODULES, &mask);
-    has_unplanned_modules = false;
-    give_up_control(mask);
+    struct hold hold = threads_hold();
+    variables_drop(phase);
+    if (phase == PLAN_TEARDOWN)
+        heap_end();
+    if (!session_is_open()) {
+        session_note_interruption();
+        enlist_end();
+        threads_flush_cache(hold.self);
+    }
+    threads_end_hold(hold);
 }
 
 static void stop_awaiting(struct module *module)
 {
-    modules_awaiting_initializers -= module->awaits_initializers;
+    unsigned awaited = module->awaits_initializers;
     module->awaits_initializers = false;
+    if (__atomic_sub_fetch(&modules_awaiting_initializers, awaited, __ATOMIC_RELAXED) == 0)
+        end_phase(PLAN_START);
+}
+
+void watch_module_loaded(struct module *module)
+{
+    __atomic_store_n(&has_unplanned_modules, true, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&modules_awaiting_initializers, module->awaits_initializers,
+                       __ATOMIC_RELAXED);
+}
+
+void watch_initializers_begin(void)
+{
+    if (can_translate && __atomic_exchange_n(&has_unplanned_modules, false, __ATOMIC_RELAXED))
+        follow_plan(PLAN_START, ALL_MODULES);
 }
 
 void watch_initializers_end(struct module *module)
 {
-    if (!is_checking())
-        return;
-    uint64_t mask = take_control();
     stop_awaiting(module);
-    end_session_if_idle(&mask);
-    give_up_control(mask);
 }
 
 void watch_finalizers_begin(const struct module *module)
 {
-    if (!is_checking() || exit_has_begun())
+    if (!can_translate || exit_has_begun() || closing_module == module)
         return;
-    uint64_t mask = take_control();
-    if (closing_module != module) {
-        closing_module = module;
-        follow_plan(PLAN_TEARDOWN, module->bias, &mask);
-    }
-    give_up_control(mask);
+    closing_module = module;
+    follow_plan(PLAN_TEARDOWN, module->bias);
 }
 
 void watch_module_unloaded(struct module *module)
 {
-    if (!is_checking())
-        return;
-    uint64_t mask = take_control();
     stop_awaiting(module);
+    if (!can_translate)
+        return;
     closing_module = NULL;
-    awaits_crash = true;
-    pages_lock();
-    displace_clear();
-    pages_forget(module->bias, module->end);
-    if (!in_session)
-        signals_await_crash(true);
-    pages_unlock();
-    end_session_if_idle(&mask);
-    give_up_control(mask);
+    end_phase(PLAN_TEARDOWN);
+    struct hold hold = threads_hold();
+    variables_drop_range(module->bias, module->end);
+    code_forget_probes(module->bias, module->end);
+    thread_locals_forget();
+    module->code_start = module->code_end = 0;
+    threads_flush_cache(hold.self);
+    crashes_await();
+    threads_end_hold(hold);
 }
 
 void watch_exit_begins(void)
 {
-    if (!is_checking() || !log_knows_this_process())
+    if (!can_translate || !log_knows_this_process())
         return;
-    uint64_t mask = take_control();
-    open_all_pages();
-    follow_plan(PLAN_TEARDOWN, ALL_MODULES, &mask);
-    give_up_control(mask);
+    end_phase(PLAN_START);
+    follow_plan(PLAN_TEARDOWN, ALL_MODULES);
 }
+
+/* ---- Routines ---- */
+
+void watch_routine_begins(struct thread *self, struct watched_routine *routine, uintptr_t function,
+                          const struct record *registration)
+{
+    *routine =
+        (struct watched_routine){function, registration, NULL, session_interruptions(), false};
+    if (!can_translate)
+        return;
+    accesses_begin_epoch();
+    if (!self && session_is_open() && !(self = threads_take()))
+        observer_loses(BLIND_NO_MEMORY, function);
+    if (self) {
+        routine->outer = watcher_of(self)->routine;
+        watcher_of(self)->routine = routine;
+        watcher_of(self)->heap_owner = NULL;
+    }
+    routine->is_translated = threads_resume(self) && session_is_open();
+}
+
+void watch_routine_ended(struct thread *self, const struct watched_routine *routine)
+{
+    if (!can_translate)
+        return;
+    accesses_begin_epoch();
+    if (!self && routine->is_translated && routine->interruptions == session_interruptions())
+        observer_loses(BLIND_ESCAPED, routine->function);
+    if (self) {
+        watcher_of(self)->routine = routine->outer;
+        watcher_of(self)->heap_owner = NULL;
+    }
+
+    const struct record *registration = routine->registration;
+    uintptr_t destroyed = registration ? record_registered(registration)->destroys : 0;
+    struct watched *variable = destroyed ? (struct watched *)shadow_at(destroyed) : NULL;
+    if (variable && variable->start == destroyed && variables_are_planned(PLAN_TEARDOWN))
+        watched_set_active(variable, true);
+    if (registration && registration->detail == ROUTINE_THREAD_EXIT_HANDLER)
+        self = thread_locals_destroyed(self, registration);
+    threads_resume(self);
+}
+
+/* ---- First uses ---- */
 
 void watch_guard_changed(void)
 {
-    if (!is_checking())
-        return;
-    accesses_begin_epoch();
-    if (!pages_have_allowances() && !displace_has_temporary_rewrites())
-        return;
-    uint64_t mask = pages_block_and_lock();
-    displace_restore(false);
-    pages_end_epoch();
-    pages_unlock_and_unblock(mask);
-}
-
-void watch_routine_begins(uintptr_t function, uintptr_t frame)
-{
-    accesses_begin_routine(function, frame);
-    watch_guard_changed();
-}
-
-void watch_routine_ended(void)
-{
-    watch_routine_begins(0, 0);
+    if (can_translate && session_is_open())
+        accesses_begin_epoch();
 }
 
 void watch_guard_wanted(const void *guard)
 {
-    uint32_t word = 0;
-    if (!is_checking() || (read_memory(&word, (uintptr_t)guard, sizeof word) && word == 0))
+    /* Relaxed: it only decides whether a stack is worth having. */
+    if (!recording->checks || __atomic_load_n((const uint32_t *)guard, __ATOMIC_RELAXED) == 0)
         return;
-    uint64_t registers[SNAPSHOT_REGISTERS] = {0};
-    capture_registers(registers);
-    record_snapshot(RECORD_STACK, 0, (uintptr_t)guard, registers);
+    struct registers registers = {0};
+    cpu_capture(&registers);
+    record_snapshot(NULL, RECORD_STACK, 0, (uintptr_t)guard, &registers);
 }
-
-void watch_handler_ended(const struct record *registration)
-{
-    if (!is_checking())
-        return;
-    if (registration->detail == ROUTINE_THREAD_EXIT_HANDLER) {
-        thread_locals_destroyed(registration);
-        return;
-    }
-    uintptr_t destroyed = record_registered(registration)->destroys;
-    if (!destroyed)
-        return;
-    uint64_t mask = pages_block_and_lock();
-    struct watched *variable = pages_variable_in(destroyed, destroyed + 1);
-    if (variable)
-        pages_set_active(variable, true);
-    pages_unlock_and_unblock(mask);
-}
-
-/* Between sessions the program must find its own action for SIGSEGV, not the one for a crash. */
-static int hook_sigaction(int signal, const void *action, void *old, FILLER fourth, FILLER fifth,
-                          int (*original)(int, const void *, void *))
-{
-    if (signal == SIGSEGV && awaits_crash && log_knows_this_process()) {
-        uint64_t mask = take_control();
-        awaits_crash = false;
-        pages_lock();
-        if (!in_session)
-            signals_await_crash(false);
-        pages_unlock();
-        give_up_control(mask);
-    }
-    return original(signal, action, old);
-}
-
-const struct hook watch_hooks[] = {
-    {"__libc_sigaction", (any_function *)hook_sigaction},
-    {NULL, NULL},
-};

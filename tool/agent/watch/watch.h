@@ -2,8 +2,18 @@
 #ifndef ONSET_AGENT_WATCH_H
 #define ONSET_AGENT_WATCH_H
 
+#include "cpu.h"
 #include "log.h"
 #include "module.h"
+
+struct thread;
+
+void watch_start(void);
+
+/* The C library's functions that are known by their address: in a static program one at a time, and
+   then for each module, from what it exports. */
+void watch_function_found(const char *name, uintptr_t address);
+void watch_functions_find(struct module *module, bool has_libc);
 
 void watch_module_loaded(struct module *module);
 void watch_module_unloaded(struct module *module);
@@ -15,20 +25,28 @@ void watch_initializers_end(struct module *module);
 void watch_finalizers_begin(const struct module *module);
 void watch_exit_begins(void);
 
-/* `frame` is the top of the stack that the routine will use. */
-void watch_routine_begins(uintptr_t function, uintptr_t frame);
-void watch_routine_ended(void);
-void watch_handler_ended(const struct record *registration);
+/* It lies on the stack just above the routine's own frames. */
+struct watched_routine {
+    uintptr_t function;
+    const struct record *registration; /* NULL unless it is a handler */
+    const struct watched_routine *outer;
+    uint32_t interruptions;
+    bool is_translated;
+};
+
+/* The caller has suspended translation, and `self` is what that gave. Each resumes it if need be.
+ */
+void watch_routine_begins(struct thread *self, struct watched_routine *routine, uintptr_t function,
+                          const struct record *registration);
+void watch_routine_ended(struct thread *self, const struct watched_routine *routine);
 
 void watch_guard_wanted(const void *guard);
 void watch_guard_changed(void);
 
-/* ---- Within this folder ---- */
-
-/* The caller is the only thread of a new process. */
-void watch_forked(void);
-void probes_watch_fibers(const struct module *module);
-void probes_add(const struct planned *guard);
-void thread_locals_destroyed(const struct record *registration);
+/* For system calls that a hook sees. The first two are sandbox_add and sandbox_settle, with what
+   translation needs around them. */
+struct record *watch_sandbox_begins(const struct system_call *call);
+void watch_sandbox_settled(struct record *filter, long result);
+void watch_native_call_succeeded(const struct system_call *call);
 
 #endif

@@ -47,7 +47,6 @@ struct decoder {
     const uint8_t *code;
     struct shape *shape;
     uint8_t at;
-    bool short_operand, wide;
 };
 
 static void read_prefixes(struct decoder *decoder)
@@ -56,20 +55,50 @@ static void read_prefixes(struct decoder *decoder)
     for (; decoder->at < MAX_INSTRUCTION && primary_map[decoder->code[decoder->at]] == 'p';
          decoder->at++) {
         uint8_t prefix = decoder->code[decoder->at];
-        decoder->wide = (prefix & 0xf8) == 0x48; /* a REX counts only if it comes last */
-        decoder->short_operand |= prefix == 0x66;
+        bool is_rex = prefix >> 4 == 4; /* it counts only if it comes last */
+        shape->rex = is_rex ? prefix & 0xf : 0;
+        shape->rex_at = is_rex ? decoder->at + 1 : 0;
+        shape->has_short_operand |= prefix == 0x66;
         shape->has_short_address |= prefix == 0x67;
-        shape->has_segment |= prefix == 0x64 || prefix == 0x65;
-        shape->has_repeat |= prefix == 0xf2 || prefix == 0xf3;
+        if (prefix == SEGMENT_FS || prefix == SEGMENT_GS)
+            shape->segment = prefix;
+        if (prefix == 0xf2 || prefix == 0xf3)
+            shape->selector = prefix == 0xf2 ? SELECTS_F2 : SELECTS_F3;
+        else if (prefix == 0x66 && shape->selector == SELECTS_NONE)
+            shape->selector = SELECTS_66;
     }
+}
+
+/* These prefixes store their register numbers inverted. False for APX's further registers. */
+static bool read_vector_prefix(struct decoder *decoder, uint8_t first)
+{
+    struct shape *shape = decoder->shape;
+    const uint8_t *bytes = decoder->code + decoder->at;
+    shape->encoding = first == 0xc5 ? VEX_SHORT : first == 0xc4 ? VEX : EVEX;
+    bool is_short = shape->encoding == VEX_SHORT;
+    uint8_t last = bytes[!is_short];
+    shape->map = is_short ? ESCAPE_MAP : bytes[0] & 7;
+    shape->rex = (uint8_t)((bytes[0] >> 5 ^ 7) & (is_short ? REX_R : 7));
+    shape->rex |= !is_short && last >> 7 ? REX_W : 0;
+    shape->rex_at = is_short ? 0 : decoder->at + 1;
+    shape->selector = last & 3;
+    shape->third_register = (last >> 3 & 0xf) ^ 0xf;
+    shape->vector_size = last & 4 ? 32 : 16;
+    decoder->at = (uint8_t)(decoder->at + shape->encoding);
+    if (shape->encoding != EVEX)
+        return true;
+    shape->third_register |= bytes[2] & 8 ? 0 : 16;
+    shape->vector_size = (uint8_t)(16 << (bytes[2] >> 5 & 3));
+    shape->mask_register = bytes[2] & 7;
+    shape->broadcasts = bytes[2] & 0x10;
+    return !(bytes[0] & 8) && last & 4;
 }
 
 static char read_vector_opcode(struct decoder *decoder, uint8_t first)
 {
     struct shape *shape = decoder->shape;
-    shape->evex = first == 0x62;
-    shape->map = first == 0xc5 ? ESCAPE_MAP : decoder->code[decoder->at] & 7;
-    decoder->at = (uint8_t)(decoder->at + (first == 0xc5 ? 1 : first == 0xc4 ? 2 : 3));
+    if (!read_vector_prefix(decoder, first))
+        return 'x';
     shape->opcode = decoder->code[decoder->at++];
     if (shape->map == ESCAPE_MAP && shape->opcode == 0x77)
         return '.';
@@ -119,7 +148,8 @@ static void read_modrm(struct decoder *decoder)
 static uint8_t immediate_size(const struct decoder *decoder, char letter)
 {
     const struct shape *shape = decoder->shape;
-    uint8_t full = decoder->short_operand && !decoder->wide ? 2 : 4;
+    bool wide = shape->rex & REX_W;
+    uint8_t full = shape->has_short_operand && !wide ? 2 : 4;
     bool is_test = shape->modrm_at && (decoder->code[shape->modrm_at] & 0x30) == 0;
     switch (letter) {
     case 'b':
@@ -136,7 +166,7 @@ static uint8_t immediate_size(const struct decoder *decoder, char letter)
     case 'Z':
         return full;
     case 'v':
-        return decoder->wide ? 8 : full;
+        return wide ? 8 : full;
     case 'o':
         return shape->has_short_address ? 4 : 8;
     case 't':
@@ -163,4 +193,61 @@ bool decode_shape(const uint8_t *code, struct shape *shape)
     shape->immediate_size = immediate_size(&decoder, letter);
     shape->length = (uint8_t)(decoder.at + shape->immediate_size);
     return shape->length <= MAX_INSTRUCTION;
+}
+
+static enum branch primary_branch_of(const uint8_t *code, const struct shape *shape)
+{
+    static const uint8_t by_middle[8] = {[2] = BRANCH_CALL_INDIRECT,
+                                         [3] = BRANCH_OTHER,
+                                         [4] = BRANCH_JUMP_INDIRECT,
+                                         [5] = BRANCH_OTHER};
+    switch (shape->opcode) {
+    case 0x70 ... 0x7f:
+        return BRANCH_CONDITIONAL;
+    case 0x9d:
+        return shape->length == 1 ? BRANCH_POP_FLAGS : BRANCH_OTHER;
+    case 0xc2 ... 0xc3:
+        return BRANCH_RETURN;
+    case 0xc7:
+        return shape->relative_branch ? BRANCH_OTHER : BRANCH_NONE;
+    case 0xca ... 0xcb:
+    case 0xcf:
+        return BRANCH_OTHER;
+    case 0xcc:
+    case 0xf4:
+        return BRANCH_TRAP;
+    case 0xe0 ... 0xe3:
+        return BRANCH_LOOP;
+    case 0xe8:
+        return BRANCH_CALL;
+    case 0xe9:
+    case 0xeb:
+        return BRANCH_JUMP;
+    case 0xff:
+        return by_middle[shape_middle(code, shape)];
+    default:
+        return BRANCH_NONE;
+    }
+}
+
+enum branch branch_of(const uint8_t *code, const struct shape *shape)
+{
+    enum branch branch = BRANCH_NONE;
+    if (shape->map == PRIMARY_MAP)
+        branch = primary_branch_of(code, shape);
+    else if (shape->relative_branch)
+        branch = BRANCH_CONDITIONAL;
+    else if (shape->map == ESCAPE_MAP && shape->encoding == LEGACY)
+        branch = shape->opcode == 0x05   ? BRANCH_SYSTEM_CALL
+                 : shape->opcode == 0x0b ? BRANCH_TRAP
+                                         : BRANCH_NONE;
+    bool is_narrow = shape->has_short_operand && !(shape->rex & REX_W);
+    bool is_padded = branch == BRANCH_SYSTEM_CALL && shape->length > 2;
+    return (branch >= BRANCH_JUMP && is_narrow) || is_padded ? BRANCH_OTHER : branch;
+}
+
+uintptr_t branch_target(uintptr_t pc, const uint8_t *code, const struct shape *shape)
+{
+    const uint8_t *offset = code + shape->length - shape->immediate_size;
+    return pc + shape->length + (uintptr_t)read_signed(offset, shape->immediate_size);
 }

@@ -4,25 +4,23 @@
 
 #include "system.h"
 
-enum { JUMP_SIZE = 5, FAR_JUMP_SIZE = 14 };
+enum { JUMP_SIZE = 5, FAR_JUMP_SIZE = 14, CACHE_LINE = 64 };
 
-static inline uint8_t *emit(uint8_t *to, const void *bytes, size_t size)
+__attribute__((always_inline)) static inline uint8_t *emit(uint8_t *to, const void *bytes,
+                                                           size_t size)
 {
-    return (uint8_t *)memcpy(to, bytes, size) + size;
+    /* These are a few bytes, for which a call of memcpy would cost more than the copying. */
+    if (__builtin_constant_p(size))
+        __builtin_memcpy(to, bytes, size);
+    else
+        for (size_t index = 0; index < size; index++)
+            to[index] = ((const uint8_t *)bytes)[index];
+    return to + size;
 }
 
 static inline bool fits_32_bits(int64_t value)
 {
     return value == (int32_t)value;
-}
-
-/* A displacement or an immediate, sign-extended. */
-static inline int64_t read_signed(const uint8_t *bytes, size_t size)
-{
-    int32_t wide = 0;
-    if (size == sizeof wide)
-        __builtin_memcpy(&wide, bytes, sizeof wide);
-    return size == 1 ? (int8_t)*bytes : wide;
 }
 
 static inline uint8_t *emit_far_jump(uint8_t *to, uintptr_t target)

@@ -212,19 +212,3 @@ bool x86_keeps_frame(const struct image *image, uint64_t entry)
         bytes += sizeof endbr64;
     return bytes && memcmp(bytes, push_and_set_rbp, sizeof push_and_set_rbp) == 0;
 }
-
-bool x86_uses_vectors(const struct image *image, uint64_t address)
-{
-    const uint8_t *bytes = image_bytes(image, address, ZYDIS_MAX_INSTRUCTION_LENGTH);
-    ZydisDecoder decoder;
-    ZydisDecodedInstruction decoded;
-    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    if (!bytes || ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, bytes, ZYDIS_MAX_INSTRUCTION_LENGTH,
-                                                     &decoded, operands)))
-        return false;
-    for (size_t i = 0; i < decoded.operand_count; i++)
-        if (operands[i].size >= 128)
-            return true;
-    return false;
-}

@@ -71,9 +71,6 @@ bool x86_decode(const struct image *image, uint64_t address, struct instruction 
 bool x86_decode_bytes(const uint8_t *bytes, size_t size, uint64_t address,
                       struct instruction *instruction);
 
-/* Whether the instruction is an SSE or AVX one. */
-bool x86_uses_vectors(const struct image *image, uint64_t address);
-
 /* Whether the function sets up a frame pointer, as all unoptimized ones do. */
 bool x86_keeps_frame(const struct image *image, uint64_t entry);
 

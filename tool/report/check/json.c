@@ -63,6 +63,7 @@ GString *check_to_json(const struct check_result *result)
         json_count(findings->processes), "findings", findings_to_json(findings, false), "accepted",
         findings_to_json(findings, true), "modules", modules, "unexamined",
         json_texts(findings->gaps), "uses", uses);
+    json_put(report, "incomplete", json_boolean(findings_are_incomplete(findings)));
     GString *out = g_string_new(NULL);
     json_emit(out, "", report, JSON_INDENT(1));
     return g_string_append_c(out, '\n');

@@ -106,25 +106,28 @@ static void print_finding(const struct console *console, const struct finding *f
     console_end_line(console);
 }
 
-/* One line for all the modules with the same gap, or with none. */
+/* One line for all the user's modules, or the system's, with the same gap or with none. */
 static void print_modules(const struct console *console, const GPtrArray *modules, const char *gap,
-                          bool all)
+                          bool is_users, bool all)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     unsigned count = 0;
     for (unsigned i = 0; i < modules->len; i++) {
         const struct examined *module = modules->pdata[i];
-        if (g_strcmp0(module->gap, gap) == 0 && (count++ < SHOWN_MODULES || all))
+        if (module->is_users == is_users && g_strcmp0(module->gap, gap) == 0 &&
+            (count++ < SHOWN_MODULES || all))
             g_string_append_printf(names, "%s%s", count > 1 ? ", " : "", base_name(module->path));
     }
     if (count > SHOWN_MODULES && !all)
         g_string_append_printf(names, " and %u more", count - SHOWN_MODULES);
     if (count == 0)
         return;
-    console_print(console, gap ? STYLE_WARNING : STYLE_PLAIN,
-                  gap ? "  examined in part" : "  examined");
-    console_print(console, STYLE_PLAIN, "%s%s%s: %s", gap ? " (" : "", gap ? gap : "",
-                  gap ? ")" : "", names->str);
+    console_print(console, gap && is_users ? STYLE_WARNING : STYLE_PLAIN,
+                  "  %sexamined%s: ", is_users ? "" : "of the system's, ", gap ? " in part" : "");
+    console_print(console, STYLE_PLAIN, "%s", names->str);
+    /* What to do about a gap follows a semicolon, and is of no use for the system's modules. */
+    if (gap)
+        console_print(console, STYLE_PLAIN, " (%.*s)", (int)strcspn(gap, is_users ? "" : ";"), gap);
     console_end_line(console);
 }
 
@@ -136,15 +139,20 @@ static bool is_partial(const struct findings *findings)
     return partial;
 }
 
-static void print_coverage(const struct console *console, const struct findings *findings, bool all)
+static void print_coverage(const struct console *console, const GPtrArray *modules, bool is_users,
+                           bool all)
 {
     g_autoptr(GHashTable) told = g_hash_table_new(g_str_hash, g_str_equal);
-    print_modules(console, findings->modules, NULL, all);
-    for (unsigned i = 0; i < findings->modules->len; i++) {
-        const char *gap = ((const struct examined *)findings->modules->pdata[i])->gap;
+    print_modules(console, modules, NULL, is_users, all);
+    for (unsigned i = 0; i < modules->len; i++) {
+        const char *gap = ((const struct examined *)modules->pdata[i])->gap;
         if (gap && g_hash_table_add(told, (char *)gap))
-            print_modules(console, findings->modules, gap, all);
+            print_modules(console, modules, gap, is_users, all);
     }
+}
+
+static void print_gaps(const struct console *console, const struct findings *findings, bool all)
+{
     for (unsigned i = 0; i < findings->gaps->len; i++) {
         bool is_rest = !all && i == 2 * SHOWN_MODULES;
         console_print(console, STYLE_WARNING, "  not examined: ");
@@ -199,5 +207,14 @@ void check_print(const struct console *console, const struct check_result *resul
             print_finding(console, finding, findings->processes > 1, all);
     }
     print_summary(console, result, all ? 0 : count - MIN(count, SHOWN_FINDINGS));
-    print_coverage(console, findings, all);
+    print_coverage(console, findings->modules, true, all);
+    print_gaps(console, findings, all);
+    print_coverage(console, findings->modules, false, all);
+    if (result->is_refused) {
+        console_print(console, STYLE_BAD, "onset check: some of your code went unexamined.");
+        console_print(console, STYLE_PLAIN,
+                      " Mend that as said above, accept it with --allow-partial, or name the code "
+                      "that matters with --only.");
+        console_end_line(console);
+    }
 }

@@ -2,10 +2,12 @@
 
 #include "run/launch/inject.h"
 #include "run/launch/status.h"
+#include "run/recording/identity.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,6 +21,8 @@ bool follower_init(struct follower *follower, struct run *run, GError **error)
         run->agent_path,
         g_strdup_printf("/proc/%d/fd/%d", getpid(), run->recording_file),
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, program_free),
+        g_hash_table_new(NULL, NULL),
+        g_hash_table_new(NULL, NULL),
     };
     if (!command)
         return fail_with(error, EXIT_ONSET_FAILED, "/proc is not mounted");
@@ -38,6 +42,8 @@ void follower_clear(struct follower *follower)
 {
     g_free(follower->recording_path);
     g_hash_table_unref(follower->programs);
+    g_hash_table_unref(follower->traced);
+    g_hash_table_unref(follower->abandoned);
 }
 
 const struct program *follower_inspect(struct follower *follower, const char *path,
@@ -60,14 +66,15 @@ GString *follower_variables(const struct follower *follower, const struct progra
 {
     /* An auditing loader sizes each thread's block before it has seen the libraries, so they must
      * fit in what it keeps spare. Much more than they need would come out of every thread's stack.
+     * It also adds room for the agent's namespace to that for the default four.
      */
     enum { DEFAULT_SPARE = 512 };
     GString *variables = g_string_new(NULL);
     /* The loader reads every copy of a variable, so the program's own still count. */
     g_string_printf(variables,
-                    ENVIRONMENT_RECORDING "%s%c" ENVIRONMENT_FRESH "1%c" ENVIRONMENT_AUDIT
-                                          "%s%c" ENVIRONMENT_TUNABLES
-                                          "glibc.rtld.optional_static_tls=%" PRIu64 "%c",
+                    ENVIRONMENT_RECORDING
+                    "%s%c" ENVIRONMENT_FRESH "1%c" ENVIRONMENT_AUDIT "%s%c" ENVIRONMENT_TUNABLES
+                    "glibc.rtld.nns=3:glibc.rtld.optional_static_tls=%" PRIu64 "%c",
                     follower->recording_path, 0, 0, follower->agent_path, 0,
                     DEFAULT_SPARE + program->static_tls, 0);
     return variables;
@@ -77,26 +84,50 @@ void follower_answer_exec(struct follower *follower, struct run *run, struct rec
 {
     /* Three strings, whatever the request holds. */
     g_autoptr(GString) strings = g_string_new_len(record_data(request), request->size);
-    const char *path = g_string_append_len(strings, "\0\0", 2)->str;
-    const char *preload = path + strlen(path) + 1;
+    const char *given = g_string_append_len(strings, "\0\0", 2)->str;
+    const char *preload = given + strlen(given) + 1;
+    int pid = identity_of_process(run->recording, request->a);
+    static const char self[] = "/proc/self/";
+    g_autofree char *path = g_str_has_prefix(given, self)
+                                ? g_strdup_printf("/proc/%d/%s", pid, given + strlen(self))
+                                : g_strdup(given);
     const struct program *program =
         follower_inspect(follower, path, preload, preload + strlen(preload) + 1);
 
     struct history *history = run->history;
     struct unfollowed *exec = g_hash_table_lookup(history->execs, GSIZE_TO_POINTER(request->a));
     g_autofree char *real_path = realpath(path, NULL);
+    bool real_path_exists = real_path;
     if (real_path) {
         models_find(history->models, real_path);
         g_free(exec->path);
         exec->path = g_steal_pointer(&real_path);
     }
+    exec->pid = pid;
+    int thread =
+        program->needs_injection ? identity_of_thread(request->a, pid, request->thread) : 0;
+    exec->was_cut_short =
+        real_path_exists && !program->obstacle && !program->needs_injection && !request->detail;
     g_autoptr(GError) error = NULL;
     if (program->obstacle)
         exec->reason = g_strdup(program->obstacle);
-    else if (program->needs_injection && !inject_prepare((pid_t)request->thread, &error))
+    else if (program->needs_injection && !inject_prepare(thread, &error))
         exec->reason = g_strdup(error->message);
 
     g_autoptr(GString) variables = follower_variables(follower, program);
     request->ticks = record_ticks(); /* the time spent here is not the program's */
-    run_answer(run, request, exec->reason ? NULL : variables->str, variables->len);
+    run_answer(run, request, 0, exec->reason ? NULL : variables->str, variables->len);
+    g_hash_table_remove(follower->abandoned, GINT_TO_POINTER(thread));
+    if (thread && !exec->reason)
+        g_hash_table_insert(follower->traced, GSIZE_TO_POINTER(request->a),
+                            GINT_TO_POINTER(thread));
+}
+
+void follower_exec_failed(struct follower *follower, const struct record *record)
+{
+    /* The stop that this causes is where the thread is let go. */
+    void *thread;
+    if (g_hash_table_steal_extended(follower->traced, GSIZE_TO_POINTER(record->a), NULL, &thread) &&
+        ptrace(PTRACE_INTERRUPT, GPOINTER_TO_INT(thread), 0, 0) == 0)
+        g_hash_table_add(follower->abandoned, thread);
 }

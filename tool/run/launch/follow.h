@@ -8,7 +8,9 @@
 struct follower {
     const char *agent_path;
     char *recording_path;
-    GHashTable *programs; /* those that have been inspected */
+    GHashTable *programs;  /* those that have been inspected */
+    GHashTable *traced;    /* from a process's name to its thread that was last to be injected */
+    GHashTable *abandoned; /* the set of those threads whose exec has failed */
 };
 
 /* Sets the run's `agent_path`, and fails if the agent is not where an install puts it. Clear the
@@ -24,5 +26,6 @@ GString *follower_variables(const struct follower *follower, const struct progra
 
 /* Serves an EXEC request. */
 void follower_answer_exec(struct follower *follower, struct run *run, struct record *request);
+void follower_exec_failed(struct follower *follower, const struct record *record);
 
 #endif

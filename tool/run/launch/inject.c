@@ -1,16 +1,17 @@
 #include "run/launch/inject.h"
 
+#include "agent/remote.h"
 #include "base/error.h"
 #include "binary/file/image.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
-#include <sys/user.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 bool inject_prepare(pid_t thread, GError **error)
 {
@@ -19,79 +20,77 @@ bool inject_prepare(pid_t thread, GError **error)
                 g_strerror(errno));
 }
 
-/* To the next entry to or return from a system call. Signals are blocked meanwhile. */
+/* To the next entry to or return from a system call. Signals are blocked meanwhile, but SIGSTOP
+ * cannot be, so one that comes is sent again for later. */
 static bool run_to_system_call(pid_t thread)
 {
+    enum { SYSTEM_CALL_STOP = SIGTRAP | 0x80 };
+    bool was_stopped = false;
     siginfo_t stop;
-    /* The process's end is left for the caller's own wait to collect. */
-    return ptrace(PTRACE_SYSCALL, thread, 0, 0) == 0 &&
-           waitid(P_PID, (id_t)thread, &stop, WEXITED | WSTOPPED | WNOWAIT | __WALL) == 0 &&
-           stop.si_code == CLD_TRAPPED;
-}
-
-/* 0 on failure. */
-static uint64_t map_in(pid_t thread, const struct user_regs_struct *at_entry, uint64_t size)
-{
-    enum { SYSCALL_INSTRUCTION = 0x050f };
-    long first_word = ptrace(PTRACE_PEEKTEXT, thread, at_entry->rip, 0);
-    struct user_regs_struct call = *at_entry;
-    call.rax = SYS_mmap;
-    call.rdi = call.r9 = 0;
-    call.rsi = size;
-    call.rdx = PROT_READ | PROT_WRITE | PROT_EXEC;
-    call.r10 = MAP_PRIVATE | MAP_ANONYMOUS;
-    call.r8 = UINT64_MAX;
-    bool called = ptrace(PTRACE_POKETEXT, thread, at_entry->rip, SYSCALL_INSTRUCTION) == 0 &&
-                  ptrace(PTRACE_SETREGS, thread, 0, &call) == 0 && run_to_system_call(thread) &&
-                  run_to_system_call(thread) && ptrace(PTRACE_GETREGS, thread, 0, &call) == 0;
-    ptrace(PTRACE_POKETEXT, thread, at_entry->rip, first_word);
-    return called && (int64_t)call.rax > 0 ? call.rax : 0;
+    do {
+        /* The process's end is left for the caller's own wait to collect. */
+        if (ptrace(PTRACE_SYSCALL, thread, 0, 0) != 0 ||
+            waitid(P_PID, (id_t)thread, &stop, WEXITED | WSTOPPED | WNOWAIT | __WALL) != 0 ||
+            stop.si_code != CLD_TRAPPED)
+            return false;
+        was_stopped |= stop.si_status == SIGSTOP;
+    } while (stop.si_status == SIGSTOP || stop.si_status >> 8 == PTRACE_EVENT_STOP);
+    if (was_stopped)
+        kill(thread, SIGSTOP);
+    return stop.si_status == SYSTEM_CALL_STOP;
 }
 
 /* Returns its entry point, or 0. */
-static uint64_t load(pid_t thread, const struct user_regs_struct *at_entry,
-                     const struct image *agent)
+static uint64_t load(pid_t thread, const struct image *agent)
 {
     GElf_Phdr segment;
     uint64_t size = 0;
     for (int i = 0; gelf_getphdr(agent->elf, i, &segment); i++)
         if (segment.p_type == PT_LOAD)
             size = segment.p_vaddr + segment.p_memsz;
-    uint64_t base = map_in(thread, at_entry, size);
+    const uint64_t request[] = {
+        0, size, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, UINT64_MAX, 0};
+    int64_t base = remote_system_call(thread, SYS_mmap, request, run_to_system_call);
 
+    g_autofree char *path = g_strdup_printf("/proc/%d/mem", thread);
+    int memory = base > 0 ? open(path, O_WRONLY | O_CLOEXEC) : -1;
+    bool is_loaded = memory >= 0;
     const char *bytes = g_bytes_get_data(agent->contents, NULL);
-    for (int i = 0; base && gelf_getphdr(agent->elf, i, &segment); i++) {
-        struct iovec local = {(void *)(bytes + segment.p_offset), segment.p_filesz};
-        struct iovec remote = {GSIZE_TO_POINTER(base + segment.p_vaddr), segment.p_filesz};
-        if (segment.p_type == PT_LOAD &&
-            process_vm_writev(thread, &local, 1, &remote, 1, 0) != (ssize_t)segment.p_filesz)
-            return 0;
-    }
-    return base ? base + agent->header.e_entry : 0;
+    for (int i = 0; is_loaded && gelf_getphdr(agent->elf, i, &segment); i++)
+        is_loaded = segment.p_type != PT_LOAD ||
+                    pwrite(memory, bytes + segment.p_offset, segment.p_filesz,
+                           base + (off_t)segment.p_vaddr) == (ssize_t)segment.p_filesz;
+    if (memory >= 0)
+        close(memory);
+    return is_loaded ? (uint64_t)base + agent->header.e_entry : 0;
 }
 
 static void inject(pid_t thread, const struct image *agent)
 {
     uint64_t mask;
     uint64_t everything = UINT64_MAX;
-    struct user_regs_struct registers;
     if (ptrace(PTRACE_GETSIGMASK, thread, sizeof mask, &mask) != 0)
         return;
     ptrace(PTRACE_SETSIGMASK, thread, sizeof everything, &everything);
-    if (run_to_system_call(thread) && ptrace(PTRACE_GETREGS, thread, 0, &registers) == 0) {
-        uint64_t entry = load(thread, &registers, agent);
-        registers.rip = entry ? entry : registers.rip;
-        ptrace(PTRACE_SETREGS, thread, 0, &registers);
-    }
+    uint64_t entry = run_to_system_call(thread) ? load(thread, agent) : 0;
+    if (entry)
+        remote_jump(thread, entry);
     ptrace(PTRACE_SETSIGMASK, thread, sizeof mask, &mask);
 }
 
-void inject_at_stop(pid_t thread, int status, const char *agent_path)
+void inject_at_stop(pid_t thread, int status, bool is_abandoned, const char *agent_path)
 {
     int event = status >> 16;
     if (event != PTRACE_EVENT_EXEC) {
-        /* A signal came first, perhaps because the exec failed. */
-        ptrace(PTRACE_DETACH, thread, 0, event ? 0 : WSTOPSIG(status));
+        /* A signal has come first. It is passed on, and the exec is still awaited unless it has
+         * failed. */
+        int signal = WSTOPSIG(status);
+        if (is_abandoned)
+            ptrace(PTRACE_DETACH, thread, 0, event ? 0 : signal);
+        else if (event)
+            ptrace(signal == SIGTRAP ? PTRACE_CONT : PTRACE_LISTEN, thread, 0, 0);
+        else
+            ptrace(PTRACE_CONT, thread, 0, signal);
         return;
     }
     g_autoptr(GBytes) contents = map_file(agent_path, NULL);

@@ -10,7 +10,8 @@
 /* Call it while the thread is waiting to exec. */
 bool inject_prepare(pid_t thread, GError **error);
 
-/* For each stop of such a thread. Lets it go on, with the agent if the stop is its exec. */
-void inject_at_stop(pid_t thread, int status, const char *agent_path);
+/* For each stop of such a thread. Lets it go on, with the agent if the stop is its exec. One whose
+ * exec has failed `is_abandoned`. */
+void inject_at_stop(pid_t thread, int status, bool is_abandoned, const char *agent_path);
 
 #endif

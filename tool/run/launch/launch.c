@@ -3,10 +3,10 @@
 #include "run/launch/inject.h"
 #include "run/launch/signals.h"
 #include "run/launch/start.h"
+#include "run/launch/survivors.h"
 
 #include <errno.h>
 #include <linux/futex.h>
-#include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -14,15 +14,16 @@
 
 enum {
     QUIET_NS = 20 * 1000 * 1000, /* how long the command sleeps when nothing rings */
-    STALL_NS = 100 * 1000,       /* and when a record is half written */
+    STALL_NS = 200 * 1000,       /* and when a record is half written, or a process lives on */
     PATIENCE_US = 1000 * 1000,   /* after which its writer is taken for dead */
+    GRACE_US = 2000 * 1000,      /* for the processes that outlive the program */
 };
 
 struct launcher {
     const struct launch_options *options;
     struct run *run;
     struct follower follower;
-    int64_t stalled_since, next_roll;
+    int64_t stalled_since, next_roll, grace_end;
 };
 
 /* Returns whether there were any. */
@@ -32,11 +33,11 @@ static bool read_records(struct launcher *launcher, bool impatient)
     bool any = false;
     for (struct record *record; (record = history_read(launcher->run->history, impatient));
          any = true) {
-        impatient = launcher->run->end_ticks != 0;
+        impatient = launcher->run->is_over;
         if (record->kind == RECORD_EXEC && !record->b)
             follower_answer_exec(&launcher->follower, launcher->run, record);
         else if (record->kind == RECORD_EXEC_FAILED)
-            ptrace(PTRACE_INTERRUPT, record->thread, 0, 0); /* to let go of it, if it was static */
+            follower_exec_failed(&launcher->follower, record);
         if (supervisor->read)
             supervisor->read(supervisor->context, launcher->run, record);
     }
@@ -45,21 +46,33 @@ static bool read_records(struct launcher *launcher, bool impatient)
 
 static void collect_children(struct launcher *launcher)
 {
-    const struct supervisor *supervisor = &launcher->options->supervisor;
     struct run *run = launcher->run;
     int status;
     for (pid_t child; (child = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
-        if (status == W_STOPCODE(SIGTRAP))
-            read_records(launcher, false); /* what led up to it */
-        bool handled =
-            supervisor->stopped && supervisor->stopped(supervisor->context, run, child, status);
-        if (WIFSTOPPED(status) && !handled) {
-            inject_at_stop(child, status, run->agent_path);
-        } else if (!WIFSTOPPED(status) && child == run->pid) {
+        if (WIFSTOPPED(status)) {
+            inject_at_stop(
+                child, status,
+                g_hash_table_remove(launcher->follower.abandoned, GINT_TO_POINTER(child)),
+                run->agent_path);
+        } else if (child == run->pid) {
             run->status = status;
             run->end_ticks = record_ticks();
+            launcher->grace_end = g_get_monotonic_time() + GRACE_US;
+            signals_protect_report();
         }
     }
+}
+
+static bool is_over(struct launcher *launcher)
+{
+    const struct run *run = launcher->run;
+    if (!run->end_ticks)
+        return false;
+    if (!launcher->options->awaits_survivors || signals_asked_to_stop() ||
+        g_get_monotonic_time() > launcher->grace_end)
+        return true;
+    /* A survivor may have called exec just before it let go of the recording. */
+    return !survivors_remain(run) && !read_records(launcher, false);
 }
 
 static void supervise(struct launcher *launcher)
@@ -70,7 +83,7 @@ static void supervise(struct launcher *launcher)
         /* Acquire: pairs with the release in log_await_answer. */
         uint32_t bell = __atomic_load_n(&run->recording->bell, __ATOMIC_ACQUIRE);
         collect_children(launcher);
-        if (run->end_ticks)
+        if (is_over(launcher))
             return;
 
         int64_t now = g_get_monotonic_time();
@@ -85,30 +98,45 @@ static void supervise(struct launcher *launcher)
             launcher->next_roll = now + QUIET_NS / 1000;
         }
 
-        struct timespec timeout = {.tv_nsec = stalled ? STALL_NS : QUIET_NS};
+        struct timespec timeout = {.tv_nsec = stalled || run->end_ticks ? STALL_NS : QUIET_NS};
         syscall(SYS_futex, &run->recording->bell, FUTEX_WAIT, bell, &timeout);
     }
 }
 
-static double monotonic_ns(void)
+struct moment {
+    double ns;
+    uint64_t ticks;
+};
+
+/* The two clocks are read until no preemption has come between them. */
+static struct moment read_clocks(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_RAW, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+    enum { TRIES = 16, CLOSE_ENOUGH_TICKS = 5000 };
+    struct moment moment = {0};
+    for (int i = 0; i < TRIES; i++) {
+        struct timespec now;
+        uint64_t before = record_ticks();
+        clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+        moment = (struct moment){(double)now.tv_sec * 1e9 + (double)now.tv_nsec, record_ticks()};
+        if (moment.ticks - before < CLOSE_ENOUGH_TICKS)
+            break;
+    }
+    return moment;
 }
 
 static bool run_to_end(struct launcher *launcher, GError **error)
 {
     struct run *run = launcher->run;
-    double first_ns = monotonic_ns();
-    uint64_t first_ticks = record_ticks();
+    struct moment first = read_clocks();
     if (!start_program(run, &launcher->follower, launcher->options->arguments, error))
         return false;
 
     supervise(launcher);
-    signals_protect_report();
-    run->history->ns_per_tick =
-        (monotonic_ns() - first_ns) / (double)(record_ticks() - first_ticks);
+    struct moment last = read_clocks();
+    run->history->ns_per_tick = (last.ns - first.ns) / (double)(last.ticks - first.ticks);
+    if (launcher->options->awaits_survivors)
+        survivors_abandon(run);
+    run->is_over = true;
     /* Relaxed: it only spares the processes that live on some work. */
     __atomic_store_n(&run->recording->closed, true, __ATOMIC_RELAXED);
     read_records(launcher, true);

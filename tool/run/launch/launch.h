@@ -13,8 +13,6 @@ struct supervisor {
     void (*read)(void *context, struct run *run, struct record *record);
     /* Called some fifty times a second, when all that has been recorded has been read. */
     void (*idle)(void *context, struct run *run);
-    /* A traced thread has stopped or ended. Returns whether it is the supervisor's. */
-    bool (*stopped)(void *context, struct run *run, pid_t thread, int status);
     void *context;
 };
 
@@ -23,9 +21,10 @@ struct launch_options {
     struct models *models;
     struct recording settings; /* its capacity, counts_faults and checks */
     struct supervisor supervisor;
+    bool awaits_survivors; /* gives daemons and background children a moment to end */
 };
 
-/* Returns when the program itself has ended. On failure, the error's code is the exit status. */
+/* Returns when the program has ended. On failure, the error's code is the exit status. */
 struct run *launch(const struct launch_options *options, GError **error);
 
 #endif

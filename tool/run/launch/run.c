@@ -2,13 +2,31 @@
 
 #include <errno.h>
 #include <linux/futex.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 enum { MIN_CAPACITY = 64 * 1024 };
+
+static pthread_mutex_t *lifeline_of(struct recording *recording)
+{
+    G_STATIC_ASSERT(sizeof recording->lifeline >= sizeof(pthread_mutex_t));
+    return (pthread_mutex_t *)(void *)recording->lifeline;
+}
+
+static void hold_lifeline(struct recording *recording)
+{
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+    pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+    pthread_mutex_init(lifeline_of(recording), &attributes);
+    pthread_mutex_lock(lifeline_of(recording));
+}
 
 struct run *run_new(struct recording settings, struct models *models)
 {
@@ -29,7 +47,10 @@ struct run *run_new(struct recording settings, struct models *models)
     *recording = settings;
     recording->capacity = capacity;
     recording->used = sizeof *recording;
-    recording->command_pid = getpid();
+    struct stat status = {0};
+    recording->inode = fstat(file, &status) == 0 ? status.st_ino : 0;
+    recording->pid_namespace = stat("/proc/self/ns/pid", &status) == 0 ? status.st_ino : 0;
+    hold_lifeline(recording);
 
     struct run *run = g_new(struct run, 1);
     *run = (struct run){recording, file, .history = history_new(recording, models)};
@@ -40,6 +61,7 @@ void run_free(struct run *run)
 {
     g_free(run->agent_path);
     history_free(run->history);
+    pthread_mutex_unlock(lifeline_of(run->recording));
     munmap(run->recording, run->recording->capacity);
     close(run->recording_file);
     g_free(run);
@@ -61,11 +83,13 @@ struct record *run_add_record(struct run *run, const struct record *like, const 
     return record;
 }
 
-void run_answer(struct run *run, struct record *request, const void *data, size_t size)
+void run_answer(struct run *run, struct record *request, uint64_t a, const void *data, size_t size)
 {
     struct record *answer = data ? run_add_record(run, NULL, data, size) : NULL;
-    if (answer)
+    if (answer) {
+        answer->a = a;
         record_commit(answer, RECORD_ANSWER);
+    }
     /* Release: pairs with the acquire in log_await_answer. */
     __atomic_store_n(&request->b, answer ? history_place(run->history, answer) : NO_ANSWER,
                      __ATOMIC_RELEASE);

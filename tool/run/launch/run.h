@@ -14,6 +14,7 @@ struct run {
     pid_t pid;
     int status;         /* as from waitpid */
     uint64_t end_ticks; /* when the command saw it end */
+    bool is_over;       /* nobody waits for an answer any more */
 };
 
 /* NULL with errno set if there is no room. Only what is used of the capacity takes memory. */
@@ -25,7 +26,7 @@ void run_free(struct run *run);
 struct record *run_add_record(struct run *run, const struct record *like, const void *data,
                               size_t size);
 
-/* `data` may be NULL, for no answer. */
-void run_answer(struct run *run, struct record *request, const void *data, size_t size);
+/* `data` may be NULL, for no answer. `a` is the answer's. */
+void run_answer(struct run *run, struct record *request, uint64_t a, const void *data, size_t size);
 
 #endif

@@ -1,5 +1,6 @@
 #include "run/recording/history.h"
 
+#include "run/recording/identity.h"
 #include "run/recording/spans.h"
 
 #include <errno.h>
@@ -63,7 +64,8 @@ static struct process *add_process(struct history *history, const struct record 
 {
     struct process *process = g_new(struct process, 1);
     *process = (struct process){
-        .pid = (int)record->a,
+        .pid = (int)(uint32_t)record->a,
+        .name = record->a,
         .start = record,
         .last = record,
         .mappings = g_ptr_array_new_with_free_func(g_free),
@@ -74,7 +76,7 @@ static struct process *add_process(struct history *history, const struct record 
     spans_init(process);
     g_ptr_array_add(history->processes, process);
     g_hash_table_insert(history->by_image, GUINT_TO_POINTER(record->image), process);
-    g_hash_table_insert(history->by_pid, GINT_TO_POINTER(process->pid), process);
+    g_hash_table_insert(history->by_pid, GSIZE_TO_POINTER(process->name), process);
     return process;
 }
 
@@ -110,7 +112,8 @@ static void read_fork(struct history *history, const struct record *record)
 static void read_exec(struct history *history, const struct record *record)
 {
     struct unfollowed *exec = g_new(struct unfollowed, 1);
-    *exec = (struct unfollowed){record, g_strndup(record_data(record), record->size), NULL};
+    *exec =
+        (struct unfollowed){record, g_strndup(record_data(record), record->size), .reason = NULL};
     void *pid = GSIZE_TO_POINTER(record->a);
     struct process *process = g_hash_table_lookup(history->by_pid, pid);
     if (process && !process->end)
@@ -221,6 +224,19 @@ static void read_in_process(struct history *history, struct process *process,
     }
 }
 
+static void read_exec_result(struct history *history, const struct record *record)
+{
+    void *name = GSIZE_TO_POINTER(record->a);
+    struct unfollowed *exec = g_hash_table_lookup(history->execs, name);
+    if (record->kind == RECORD_EXEC_FAILED) {
+        g_hash_table_remove(history->execs, name);
+    } else if (exec && !exec->reason) {
+        exec->reason = g_strdup("it runs as another user, or under another root or namespace, from "
+                                "where the agent cannot reach onset; run onset in there");
+        exec->was_cut_short = false;
+    }
+}
+
 static void take_in(struct history *history, const struct record *record)
 {
     struct process *process = history_process_of(history, record);
@@ -230,8 +246,8 @@ static void take_in(struct history *history, const struct record *record)
         read_fork(history, record);
     else if (record->kind == RECORD_EXEC)
         read_exec(history, record);
-    else if (record->kind == RECORD_EXEC_FAILED)
-        g_hash_table_remove(history->execs, GSIZE_TO_POINTER(record->a));
+    else if (record->kind == RECORD_EXEC_FAILED || record->kind == RECORD_EXEC_UNSEEN)
+        read_exec_result(history, record);
     else if (process)
         read_in_process(history, process, record);
 }
@@ -269,7 +285,8 @@ void history_take_roll(struct history *history)
 {
     for (unsigned i = 0; i < history->processes->len; i++) {
         struct process *process = history->processes->pdata[i];
-        if (process_is_alive(process) && kill(process->pid, 0) != 0 && errno == ESRCH)
+        int pid = process_is_alive(process) ? process_outer_pid(history, process) : -1;
+        if (pid == 0 || (pid > 0 && kill(pid, 0) != 0 && errno == ESRCH))
             process->gone_ticks = record_ticks();
     }
 }
@@ -278,7 +295,7 @@ uint64_t history_dropped_first_uses(const struct history *history)
 {
     /* Relaxed: it is only a count. */
     uint64_t count = __atomic_load_n(&history->recording->first_uses, __ATOMIC_RELAXED);
-    return count > MAX_FIRST_USES ? count - MAX_FIRST_USES : 0;
+    return count > MAX_FIRST_USES && !history->recording->checks ? count - MAX_FIRST_USES : 0;
 }
 
 static int compare_unfollowed(const void *left, const void *right)
@@ -303,6 +320,13 @@ void history_close(struct history *history)
     g_ptr_array_sort(history->unfollowed, compare_unfollowed);
     for (unsigned i = 0; i < history->processes->len; i++)
         spans_close(history->processes->pdata[i], history_dropped_first_uses(history) > 0);
+}
+
+int process_outer_pid(const struct history *history, struct process *process)
+{
+    if (!process->outer_pid)
+        process->outer_pid = identity_of_process(history->recording, process->name);
+    return process->outer_pid;
 }
 
 const char *process_executable(const struct process *process)

@@ -71,7 +71,9 @@ struct registration {
 
 /* One program in one process: from an exec or a fork, to the next exec or the end. */
 struct process {
-    int pid;
+    int pid;                /* as it knows itself */
+    uint64_t name;          /* as recording.h has it */
+    int outer_pid;          /* see process_outer_pid */
     char *command;          /* its arguments, with spaces between */
     struct process *parent; /* of a fork: whose memory it began with */
     uint64_t forked_at;
@@ -91,18 +93,22 @@ struct process {
     GHashTable *last_use;       /* from a guard's address to its latest SPAN_FIRST_USE */
 };
 
-/* A program that was started, and in which the agent never appeared. */
+/* A program that was started, and in which the agent never appeared; or one that outlived the run.
+ */
 struct unfollowed {
-    const struct record *record;
+    const struct record *record; /* its EXEC, or NULL */
     char *path;
     char *reason; /* NULL if it is not known */
+    int pid;      /* the command's id for what called exec, or 0 */
+    bool
+        was_cut_short; /* nothing could keep the agent out, so it ended before its own code began */
 };
 
 struct history {
     struct recording *recording;
     struct models *models;
-    GPtrArray *processes;  /* in order of their start */
-    GHashTable *execs;     /* from a process id to the struct unfollowed that it is attempting */
+    GPtrArray *processes; /* in order of their start */
+    GHashTable *execs;    /* from a process's name to the struct unfollowed that it is attempting */
     GPtrArray *unfollowed; /* filled by history_close */
     double ns_per_tick;    /* set when the run is over */
 
@@ -138,6 +144,9 @@ static inline bool process_is_alive(const struct process *process)
 {
     return !process->end && !process->replaced && !process->gone_ticks;
 }
+
+/* The id by which the command can reach it, or 0. It must have been alive when first asked. */
+int process_outer_pid(const struct history *history, struct process *process);
 
 /* Its path, or "" if that went unrecorded. */
 const char *process_executable(const struct process *process);

@@ -98,8 +98,7 @@ struct binary *model_binary(struct model *model)
     return finish_reading(model, READING_WHOLE);
 }
 
-void models_read_ahead(G_GNUC_UNUSED struct models *models, struct model *model,
-                       enum reading reading)
+void model_read_ahead(struct model *model, enum reading reading)
 {
     model->is_wanted_whole |= reading == READING_WHOLE;
     work_offer(&model->readings[reading]);

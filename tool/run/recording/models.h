@@ -34,7 +34,7 @@ struct binary *model_outline(struct model *model);
 
 /* Has the spare processors begin on it, the largest files first. The main thread joins them
  * whenever it has to wait for a model. */
-void models_read_ahead(struct models *models, struct model *model, enum reading reading);
+void model_read_ahead(struct model *model, enum reading reading);
 
 /* What `work_out` returns for the model, which is asked only once. For the main thread. */
 void *model_fact(struct model *model, void *(*work_out)(struct model *model));

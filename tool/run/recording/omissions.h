@@ -4,7 +4,17 @@
 
 #include "run/recording/history.h"
 
-/* Of char, each said once. The history must be closed. Free the array. */
+struct omission {
+    const char *text;
+    const char *path; /* the file that it concerns, or NULL for all */
+    bool loses_code;  /* false if that is only possible, or none had run */
+};
+
+/* The history must be closed. The same may come more than once. */
+void omissions_each(const struct history *history,
+                    void (*visit)(struct omission omission, void *context), void *context);
+
+/* Of char: their texts, each said once. Free the array. */
 GPtrArray *omissions_of(const struct history *history);
 
 #endif

@@ -1,0 +1,210 @@
+#include "translate/cache.h"
+
+#include "code.h"
+#include "cpu.h"
+#include "translate/offsets.h"
+
+#include <sys/mman.h>
+
+enum {
+    BUCKETS = 1 << 16, /* by the low bits of the source, as the CPU's lookup has it */
+    FIRST_CHUNK_SIZE = 512 * 1024,
+    CHUNK_SIZE = 2 << 20, /* a huge page */
+    MAX_CHUNKS = 256,
+    BLOCK_ROOM = 16 * 1024, /* more than any block takes of code, of marks or of data */
+};
+
+_Static_assert(offsetof(struct block, source) == BLOCK_SOURCE &&
+                   offsetof(struct block, entry) == BLOCK_ENTRY &&
+                   offsetof(struct block, next) == BLOCK_NEXT,
+               "the CPU's lookup reads these");
+
+/* Code, and as many bytes again for its marks, from the front, and for blocks and links. */
+struct chunk {
+    struct code_space code;
+    size_t size, used;
+    struct mark *marks;
+    size_t mark_count;
+    char *data; /* grows down towards the marks */
+};
+
+__attribute__((visibility("hidden"))) struct block *cache_blocks[BUCKETS];
+static struct chunk chunks[MAX_CHUNKS];
+static size_t chunk_count, current;
+static struct block *newest_block;
+static struct link *newest_link;
+static uint64_t generation;
+
+static void empty(struct chunk *chunk)
+{
+    chunk->used = chunk->mark_count = 0;
+    chunk->data = (char *)chunk->marks + chunk->size;
+}
+
+/* Filling a large cache a small page at a time would cost as much as translating does. */
+static void ask_for_huge_page(const void *memory, size_t size)
+{
+    if (size == CHUNK_SIZE)
+        SYSTEM_CALL(madvise, memory, size, MADV_HUGEPAGE);
+}
+
+static bool add_chunk(void)
+{
+    size_t size = chunk_count == 0 ? FIRST_CHUNK_SIZE : CHUNK_SIZE;
+    struct chunk *chunk = &chunks[chunk_count];
+    struct mark *marks = chunk_count < MAX_CHUNKS ? map_memory(size) : NULL;
+    if (!marks)
+        return false;
+    *chunk = (struct chunk){code_map(size, 0), size, .marks = marks};
+    if (!chunk->code.address) {
+        SYSTEM_CALL(munmap, marks, size);
+        return false;
+    }
+    ask_for_huge_page(marks, size);
+    ask_for_huge_page(chunk->code.writable, size);
+    empty(chunk);
+    /* Release: pairs with the acquire in cache_mark_at. */
+    __atomic_store_n(&chunk_count, chunk_count + 1, __ATOMIC_RELEASE);
+    return true;
+}
+
+void cache_grow_ahead(void)
+{
+    enum { SPARE_CHUNKS = 4 };
+    while (chunk_count < current + SPARE_CHUNKS && add_chunk())
+        continue;
+}
+
+static bool has_room(const struct chunk *chunk)
+{
+    return chunk->size - chunk->used >= BLOCK_ROOM &&
+           chunk->data - (char *)(chunk->marks + chunk->mark_count) >= 2 * (ptrdiff_t)BLOCK_ROOM;
+}
+
+bool cache_begin(struct draft *draft)
+{
+    while (current < chunk_count && !has_room(&chunks[current]))
+        current++;
+    if (current == chunk_count && !add_chunk())
+        return false;
+    struct chunk *chunk = &chunks[current];
+    *draft = (struct draft){.next = chunk->code.writable + chunk->used,
+                            .to_runnable = chunk->code.address - (uintptr_t)chunk->code.writable,
+                            .chunk = chunk,
+                            .base = chunk->code.writable,
+                            .marks_end = chunk->marks + chunk->mark_count,
+                            .data = chunk->data};
+    return true;
+}
+
+struct link *cache_add_link(struct draft *draft, uintptr_t target)
+{
+    struct link *link = (struct link *)(draft->data -= sizeof *link);
+    *link = (struct link){.target = target,
+                          .site = cache_runnable(draft),
+                          .to_writable = -(intptr_t)draft->to_runnable,
+                          .generation = generation};
+    return link;
+}
+
+void cache_finish_link(struct link *link)
+{
+    cpu_link(link->site, link->to_writable, link->stub);
+    cache_link(link, cache_find(link->target));
+}
+
+struct block *cache_commit(const struct draft *draft, uintptr_t source, size_t size, bool copies)
+{
+    struct chunk *chunk = draft->chunk;
+    chunk->data = draft->data - sizeof(struct block) - (copies ? (size + 7) / 8 * 8 : 0);
+    struct block *block = (struct block *)chunk->data;
+    struct block **bucket = &cache_blocks[source % BUCKETS];
+    uintptr_t code = chunk->code.address + chunk->used;
+    *block =
+        (struct block){source, copies ? 0 : code, *bucket, code, newest_block, (uint32_t)size, 0};
+    if (copies)
+        memcpy(block->copy, (const void *)source, size);
+    newest_block = block;
+    chunk->used = (size_t)(draft->next - draft->base);
+    /* Releases: they pair with the acquires in cache_mark_at and cache_find. */
+    __atomic_store_n(&chunk->mark_count, (size_t)(draft->marks_end - chunk->marks),
+                     __ATOMIC_RELEASE);
+    __atomic_store_n(bucket, block, __ATOMIC_RELEASE);
+    return block;
+}
+
+struct block *cache_find(uintptr_t source)
+{
+    struct block *block = __atomic_load_n(&cache_blocks[source % BUCKETS], __ATOMIC_ACQUIRE);
+    while (block && block->source != source)
+        block = block->next;
+    return block;
+}
+
+const struct mark *cache_mark_at(uintptr_t address, uintptr_t *offset)
+{
+    for (size_t index = __atomic_load_n(&chunk_count, __ATOMIC_ACQUIRE); index-- > 0;) {
+        const struct chunk *chunk = &chunks[index];
+        uintptr_t place = address - chunk->code.address;
+        if (place >= chunk->size)
+            continue;
+        size_t low = 0, high = __atomic_load_n(&chunk->mark_count, __ATOMIC_ACQUIRE);
+        while (high - low > 1) {
+            size_t middle = low + (high - low) / 2;
+            *(chunk->marks[middle].offset <= place ? &low : &high) = middle;
+        }
+        *offset = place - chunk->marks[low].offset;
+        return &chunk->marks[low];
+    }
+    return NULL;
+}
+
+uint64_t cache_generation(void)
+{
+    return generation;
+}
+
+void cache_link(struct link *link, const struct block *block)
+{
+    /* A generation that none will have keeps it from being listed twice. */
+    if (!block || !block->entry || link->generation != generation)
+        return;
+    link->generation = UINT64_MAX;
+    link->older = newest_link;
+    newest_link = link;
+    cpu_link(link->site, link->to_writable, block->entry);
+}
+
+void cache_flush(void)
+{
+    /* Relaxed: threads.c has a fence between this and its look at the other threads. */
+    for (; newest_block; newest_block = newest_block->older)
+        __atomic_store_n(&cache_blocks[newest_block->source % BUCKETS], NULL, __ATOMIC_RELAXED);
+    generation++;
+}
+
+void cache_unlink(void)
+{
+    for (; newest_link; newest_link = newest_link->older)
+        cpu_link(newest_link->site, newest_link->to_writable, newest_link->stub);
+}
+
+void cache_reclaim(void)
+{
+    newest_link = NULL;
+    for (current = 0; current < chunk_count; current++)
+        empty(&chunks[current]);
+    current = 0;
+}
+
+void cache_start_afresh(void)
+{
+    cache_flush();
+    /* The parent still uses the pages that have two views. */
+    size_t kept = 0;
+    for (size_t index = 0; index < chunk_count; index++)
+        if (chunks[index].code.address == (uintptr_t)chunks[index].code.writable)
+            chunks[kept++] = chunks[index];
+    chunk_count = kept;
+    cache_reclaim();
+}

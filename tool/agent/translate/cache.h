@@ -1,0 +1,98 @@
+/*
+ * The code cache: translated blocks, the links between them, and the marks that lead from an
+ * address in the cache back to the program's. All threads share it. Reading takes no lock, and
+ * everything else needs the agent's.
+ *
+ * Nothing is ever removed alone. A flush forgets every block and undoes every link, so that each
+ * thread comes back to the translator at its next branch. The memory is used again only when no
+ * other thread can be in it.
+ */
+#ifndef ONSET_AGENT_CACHE_H
+#define ONSET_AGENT_CACHE_H
+
+#include "system.h"
+
+enum { MAX_BLOCK_INSTRUCTIONS = 128, MAX_BLOCK_LINKS = 32 };
+
+struct block {
+    uintptr_t source;
+    uintptr_t entry;    /* 0 if its source may change, and must be compared before each run */
+    struct block *next; /* in its bucket */
+    uintptr_t code;
+    struct block *older;
+    uint32_t size, permissions; /* of a source that may change; see regions_version */
+    uint8_t copy[];
+};
+
+/* A direct branch. It leads to its stub until its target has been translated. */
+struct link {
+    uintptr_t target, site, stub;
+    intptr_t to_writable;
+    struct link *older; /* among those that are linked */
+    uint64_t generation;
+};
+
+/* From `offset` to the next mark, the cache stands for the program at `pc`. */
+enum { MARK_FIXED = UINT8_MAX, MARK_PC_IN_SCRATCH = 1 };
+struct mark {
+    uintptr_t pc;
+    uint32_t offset;
+    uint8_t lead; /* after this many bytes come the program's own, unless it is MARK_FIXED */
+    uint8_t saved, saved_from, saved_until; /* a register that is in the state over those bytes */
+};
+
+/* A block that is being written. */
+struct draft {
+    uint8_t *next;
+    uintptr_t to_runnable;
+    struct chunk *chunk;
+    uint8_t *base;
+    struct mark *marks_end;
+    char *data;
+};
+
+static inline uintptr_t cache_runnable(const struct draft *draft)
+{
+    return (uintptr_t)draft->next + draft->to_runnable;
+}
+
+static inline struct mark *cache_add_mark(struct draft *draft, uintptr_t pc)
+{
+    *draft->marks_end =
+        (struct mark){pc, (uint32_t)(draft->next - draft->base), .lead = MARK_FIXED};
+    return draft->marks_end++;
+}
+
+static inline size_t cache_offset_from(const struct draft *draft, const struct mark *mark)
+{
+    return (size_t)(draft->next - draft->base) - mark->offset;
+}
+
+/* Its displacement comes next. Finish it once it has a stub. */
+struct link *cache_add_link(struct draft *draft, uintptr_t target);
+void cache_finish_link(struct link *link);
+
+/* False if there is no room for another block. */
+bool cache_begin(struct draft *draft);
+/* With `copies`, the block keeps a copy of its source, and has no entry. */
+struct block *cache_commit(const struct draft *draft, uintptr_t source, size_t size, bool copies);
+
+/* NULL if there is none. */
+struct block *cache_find(uintptr_t source);
+const struct mark *cache_mark_at(uintptr_t address, uintptr_t *offset);
+
+/* Counts the flushes. A link is made only if there has been none since it was written. */
+uint64_t cache_generation(void);
+void cache_link(struct link *link, const struct block *block);
+
+/* A flush is followed by the second if a thread may be in the cache, and else by the third. */
+void cache_flush(void);
+void cache_unlink(void);
+void cache_reclaim(void);
+/* In the child of a fork, where another thread may have been changing anything. */
+void cache_start_afresh(void);
+
+/* Maps more of it now, for a time when that will be forbidden. */
+void cache_grow_ahead(void);
+
+#endif

@@ -1,0 +1,35 @@
+/* What the translator tells its user, which is watch/. Each of these runs natively on the agent's
+   stack, with the program's registers in the state. Signals are held back meanwhile. */
+#ifndef ONSET_AGENT_OBSERVER_H
+#define ONSET_AGENT_OBSERVER_H
+
+#include "cpu.h"
+#include "recording.h"
+
+/* The instruction at the state's pc is about to use these bytes. `kind` is a stamp. */
+void observer_access(struct cpu_state *state, uintptr_t address, size_t size, unsigned kind);
+
+/* Whether the observer is to be told each time that the function at `pc` is entered. */
+bool observer_intercepts(uintptr_t pc);
+void observer_function_entered(struct cpu_state *state);
+
+/* A thread that is vigilant for the observer has branched to the state's pc. */
+void observer_branched(struct cpu_state *state);
+
+void observer_system_call_begins(struct cpu_state *state, const struct system_call *call);
+void observer_system_call_ends(struct cpu_state *state, const struct system_call *call,
+                               long result);
+
+/* Code is about to run for the first time since the cache was flushed. */
+void observer_new_code(void);
+
+/* Asked whenever a thread needs the translator. If false, the thread goes on natively. */
+bool observer_wants(const struct cpu_state *state);
+
+/* The thread must go on natively, though it is wanted. */
+void observer_loses(enum blind_reason reason, uintptr_t pc);
+
+/* The state is about to be freed. The caller holds the agent's lock. */
+void observer_releases(struct cpu_state *state);
+
+#endif

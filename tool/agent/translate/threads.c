@@ -1,0 +1,214 @@
+#include "translate/threads.h"
+
+#include "log.h"
+#include "translate/cache.h"
+#include "translate/observer.h"
+#include "translate/signals.h"
+
+#include <linux/futex.h>
+#include <sys/mman.h>
+
+_Static_assert(STATE_PAGE_OFFSET + sizeof(struct thread) <= PAGE, "a state ends with its page");
+
+enum lock_state { UNLOCKED, LOCKED, CONTENDED };
+
+/* On a page that the kernel zeroes in the child of a fork, which frees the lock there. */
+static struct process {
+    uint32_t lock;
+    bool is_known;
+} * process;
+
+static struct thread *newest;
+
+bool threads_init(void)
+{
+    process = cpu_has_thread_registers() && !cpu_has_shadow_stack() ? map_memory(PAGE) : NULL;
+    if (!process || SYSTEM_CALL(madvise, process, PAGE, MADV_WIPEONFORK) != 0)
+        return false;
+    process->is_known = true;
+    return true;
+}
+
+struct thread *threads_newest(void)
+{
+    /* Acquire: pairs with the release in add_state. */
+    return __atomic_load_n(&newest, __ATOMIC_ACQUIRE);
+}
+
+bool thread_is_taken(const struct thread *thread)
+{
+    /* Sequentially consistent: see threads_flush_cache. */
+    return __atomic_load_n(&thread->cpu.holders, __ATOMIC_SEQ_CST) > 0;
+}
+
+/* ---- The lock ---- */
+
+static void forget_parent(struct thread *self)
+{
+    process->is_known = true;
+    for (struct thread *thread = threads_newest(); thread; thread = thread->older) {
+        if (thread != self && thread_is_taken(thread)) {
+            observer_releases(&thread->cpu);
+            thread->cpu.holders = 0;
+        }
+    }
+    cache_start_afresh();
+}
+
+void threads_lock(struct thread *self)
+{
+    enum { SPINS = 2000 };
+    uint32_t seen = UNLOCKED;
+    /* Acquires: they pair with the release in threads_unlock. */
+    for (unsigned tries = 0;
+         tries < SPINS && !__atomic_compare_exchange_n(&process->lock, &seen, LOCKED, false,
+                                                       __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
+         tries++)
+        seen = tries + 1 < SPINS ? UNLOCKED : seen;
+    while (seen != UNLOCKED &&
+           __atomic_exchange_n(&process->lock, CONTENDED, __ATOMIC_ACQUIRE) != UNLOCKED)
+        SYSTEM_CALL(futex, &process->lock, FUTEX_WAIT_PRIVATE, CONTENDED);
+    if (!process->is_known)
+        forget_parent(self);
+}
+
+void threads_unlock(void)
+{
+    if (__atomic_exchange_n(&process->lock, UNLOCKED, __ATOMIC_RELEASE) == CONTENDED)
+        SYSTEM_CALL(futex, &process->lock, FUTEX_WAKE_PRIVATE, 1);
+}
+
+struct hold threads_hold(void)
+{
+    /* A handler that runs just before signals are blocked may leave the thread translated. */
+    struct hold hold = {threads_suspend(), signals_block()};
+    hold.self = hold.self ? hold.self : threads_suspend();
+    threads_lock(hold.self);
+    return hold;
+}
+
+bool threads_end_hold(struct hold hold)
+{
+    threads_unlock();
+    signals_restore(hold.mask);
+    return threads_resume(hold.self);
+}
+
+/* ---- States ---- */
+
+static struct thread *add_state(uint32_t holders)
+{
+    void *memory = map_memory(CPU_STATE_MEMORY);
+    if (!memory)
+        return NULL;
+    struct thread *thread = thread_of(cpu_state_new(memory));
+    thread->cpu.holders = holders;
+    thread->older = threads_newest();
+    /* Sequentially consistent: see threads_flush_cache. */
+    while (!__atomic_compare_exchange_n(&newest, &thread->older, thread, false, __ATOMIC_SEQ_CST,
+                                        __ATOMIC_RELAXED))
+        continue;
+    return thread;
+}
+
+void threads_grow_ahead(void)
+{
+    (void)add_state(0);
+}
+
+static struct thread *take_state(uint32_t holders)
+{
+    for (struct thread *thread = threads_newest(); thread; thread = thread->older) {
+        uint32_t none = 0;
+        /* The acquire in this pairs with the release that freed the state. */
+        if (!thread_is_taken(thread) &&
+            __atomic_compare_exchange_n(&thread->cpu.holders, &none, holders, false,
+                                        __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)) {
+            thread->id = 0;
+            thread->birth = BIRTH_NONE;
+            thread->cpu.vigilance = 0;
+            thread->cpu.held_frame = NULL;
+            thread->has_disarmed = thread->restores_mask = false;
+            memset(thread->observed, 0, sizeof thread->observed);
+            threads_set_outside(thread, false);
+            return thread;
+        }
+    }
+    return add_state(holders);
+}
+
+struct thread *threads_take(void)
+{
+    if (!process->is_known)
+        threads_end_hold(threads_hold());
+    struct thread *self = take_state(1);
+    if (self) {
+        self->id = log_thread();
+        signals_find_stack(self);
+    }
+    return self;
+}
+
+struct thread *threads_take_for_child(struct thread *self)
+{
+    struct thread *child = take_state(2);
+    if (child) {
+        self->cpu.child = &child->cpu;
+        child->cpu.parent = &self->cpu;
+        child->cpu.outer = 0;
+    }
+    return child;
+}
+
+void threads_retire(struct thread *thread)
+{
+    observer_releases(&thread->cpu);
+    signals_rearm_stack(thread);
+}
+
+void threads_free(struct thread *thread)
+{
+    /* Release: pairs with the acquire in take_state. */
+    __atomic_fetch_sub(&thread->cpu.holders, 1, __ATOMIC_RELEASE);
+}
+
+bool threads_resume(struct thread *self)
+{
+    if (!self)
+        return false;
+    bool is_wanted = observer_wants(&self->cpu);
+    if (is_wanted && cpu_enter(&self->cpu))
+        return true;
+    if (is_wanted)
+        observer_loses(BLIND_OWN_REGISTER, 0);
+    uint64_t mask = signals_block();
+    threads_lock(self);
+    threads_retire(self);
+    threads_unlock();
+    threads_free(self);
+    signals_restore(mask);
+    return false;
+}
+
+void threads_set_outside(struct thread *self, bool is_outside)
+{
+    /* Sequentially consistent: see threads_flush_cache. */
+    __atomic_store_n(&self->is_outside, is_outside, __ATOMIC_SEQ_CST);
+}
+
+/* A thread says that it is inside before it looks for a block, and this forgets the blocks before
+ * it looks at the threads. All four are sequentially consistent, so either the thread is seen here,
+ * or it finds no block and waits for the lock. */
+void threads_flush_cache(const struct thread *self)
+{
+    cache_flush();
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    const struct thread *other = threads_newest();
+    while (other && (other == self || !thread_is_taken(other) ||
+                     __atomic_load_n(&other->is_outside, __ATOMIC_SEQ_CST)))
+        other = other->older;
+    if (other)
+        cache_unlink();
+    else
+        cache_reclaim();
+}

@@ -1,0 +1,158 @@
+#include "enlist.h"
+
+#include "code.h"
+#include "log.h"
+#include "translate/observer.h"
+#include "translate/signals.h"
+#include "variables.h"
+
+#include <time.h>
+
+/* The pauses between looks grow to a millisecond, so these make a few seconds. */
+enum { MAX_LOOKS = 4000, FIRST_PAUSE_NS = 20 * 1000, LONGEST_PAUSE_NS = 1000 * 1000 };
+
+/* Each of these may return early if its thread is stopped while it has done part of its work. */
+static struct {
+    const char *name;
+    uintptr_t address;
+} functions[] = {
+    {"read", 0},        {"readv", 0},    {"pread64", 0},         {"write", 0},
+    {"writev", 0},      {"recv", 0},     {"recvfrom", 0},        {"recvmsg", 0},
+    {"recvmmsg", 0},    {"send", 0},     {"sendto", 0},          {"sendmsg", 0},
+    {"sendmmsg", 0},    {"sendfile", 0}, {"splice", 0},          {"getrandom", 0},
+    {"ioctl", 0},       {"syscall", 0},  {"__read_nocancel", 0}, {"__write_nocancel", 0},
+    {"sched_yield", 0}, /* harmless, but a loop around it spends little time of its own */
+};
+
+struct gate {
+    struct probe probe;
+    bool is_set;
+    struct gate *next_set;
+};
+
+static struct gate *set_gates;
+
+const char *enlist_function_name(size_t index)
+{
+    return index < COUNT_OF(functions) ? functions[index].name : NULL;
+}
+
+void enlist_function_found(const char *name, uintptr_t address)
+{
+    for (size_t index = 0; index < COUNT_OF(functions); index++)
+        if (!functions[index].address && is_equal(name, functions[index].name))
+            functions[index].address = address;
+}
+
+/* Taking the lock makes the thread wait while the command is looking, so that it cannot be stopped
+ * after it has passed the gate. */
+static bool on_gate(const struct probe *probe, const struct registers *registers)
+{
+    (void)probe, (void)registers;
+    struct hold hold = threads_hold();
+    if (!hold.self && signals_probe) {
+        hold.self = threads_take();
+        if (hold.self)
+            watcher_of(hold.self)->may_be_allocating = true;
+        else
+            observer_loses(BLIND_NO_MEMORY, 0);
+    }
+    return threads_end_hold(hold);
+}
+
+static const struct probe arrival = {.hit = on_gate};
+
+static bool set_gate(uintptr_t site)
+{
+    struct gate *gate = (struct gate *)code_hidden_probe(site);
+    if (!gate) {
+        if (!(gate = allocate(sizeof *gate)))
+            return false;
+        gate->probe.hit = on_gate;
+        if (!cpu_prepare_probe(&gate->probe, site) || !code_hide_probe(&gate->probe))
+            return false;
+    }
+    if (!gate->is_set && cpu_set_probe(&gate->probe, true)) {
+        gate->is_set = true;
+        gate->next_set = set_gates;
+        set_gates = gate;
+    }
+    return gate->is_set;
+}
+
+static bool gate_functions(void)
+{
+    bool all = functions[0].address;
+    for (size_t index = 0; index < COUNT_OF(functions); index++)
+        all &= !functions[index].address ||
+               cpu_find_probe_sites(functions[index].address, 0, set_gate);
+    return all;
+}
+
+static const struct record *call_the_roll(unsigned flags)
+{
+    size_t room = 0;
+    for (const struct thread *thread = threads_newest(); thread; thread = thread->older)
+        room++;
+    struct record *request =
+        log_begin(flags, 0, 0, sizeof(struct roll_call) + room * sizeof(uint32_t));
+    if (!request)
+        return NULL;
+    struct roll_call *roll = record_data(request);
+    *roll = (struct roll_call){(uintptr_t)cpu_probe_entry, (uintptr_t)&arrival, 0};
+    for (const struct thread *thread = threads_newest(); thread && roll->count < room;
+         thread = thread->older)
+        if (thread_is_taken(thread))
+            ((uint32_t *)(roll + 1))[roll->count++] = thread->id;
+    record_commit(request, RECORD_ROLL_CALL);
+    return log_await_answer(request);
+}
+
+/* `flags` are those of the next look, and *missed is where a sleeper could not be given a gate. */
+static enum roll_verdict take_a_look(unsigned *flags, uintptr_t *missed)
+{
+    const struct record *answer = call_the_roll(*flags);
+    if (!answer)
+        return ROLL_FAILED;
+    const struct sleeper_place *places = record_data(answer);
+    for (size_t index = 0; index < answer->size / sizeof *places; index++)
+        if (!cpu_find_probe_sites(places[index].pc, places[index].stack, set_gate))
+            *missed = places[index].pc;
+    *flags &= ~(unsigned)ROLL_FIRST;
+    if (answer->a == ROLL_RUNNING && !(*flags & ROLL_CALLS_GATED) && gate_functions())
+        *flags |= ROLL_CALLS_GATED;
+    return (enum roll_verdict)answer->a;
+}
+
+bool enlist_threads(bool is_patient)
+{
+    unsigned flags = ROLL_FIRST | (is_patient ? 0 : ROLL_ONLY);
+    uintptr_t missed = 0;
+    enum roll_verdict verdict;
+    struct timespec pause = {0, FIRST_PAUSE_NS};
+    for (unsigned looks = 1;; looks++) {
+        flags |= looks == MAX_LOOKS ? ROLL_LAST : 0;
+        struct hold hold = threads_hold();
+        signals_probe = &arrival;
+        verdict = take_a_look(&flags, &missed);
+        threads_end_hold(hold);
+        if (verdict == ROLL_COMPLETE || verdict == ROLL_FAILED || flags & (ROLL_LAST | ROLL_ONLY))
+            break;
+        if (looks > 1)
+            SYSTEM_CALL(nanosleep, &pause, 0);
+        pause.tv_nsec = pause.tv_nsec < LONGEST_PAUSE_NS / 2 ? 2 * pause.tv_nsec : LONGEST_PAUSE_NS;
+    }
+    if (missed && is_patient)
+        observer_loses(BLIND_SLEEPER, missed);
+    return verdict == ROLL_COMPLETE && !missed;
+}
+
+void enlist_end(void)
+{
+    signals_probe = NULL;
+    for (; set_gates; set_gates = set_gates->next_set) {
+        if (code_hidden_probe(set_gates->probe.site) == &set_gates->probe)
+            (void)cpu_set_probe(&set_gates->probe, false);
+        set_gates->is_set = false;
+    }
+}

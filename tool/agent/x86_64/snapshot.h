@@ -1,0 +1,17 @@
+/* What the recording's format takes from the CPU. The command includes this too. */
+#ifndef ONSET_AGENT_SNAPSHOT_H
+#define ONSET_AGENT_SNAPSHOT_H
+
+#include <stdint.h>
+
+/* A snapshot is the registers, in DWARF's order, and then the stack from the stack pointer up. */
+enum { SNAPSHOT_SP = 7, SNAPSHOT_PC = 16, SNAPSHOT_REGISTERS = 17 };
+enum { SNAPSHOT_REGISTER_BYTES = SNAPSHOT_REGISTERS * sizeof(uint64_t) };
+
+/* The clock of all records. The command converts it to nanoseconds. */
+static inline uint64_t record_ticks(void)
+{
+    return __builtin_ia32_rdtsc();
+}
+
+#endif

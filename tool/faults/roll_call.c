@@ -1,0 +1,115 @@
+#include "faults/roll_call.h"
+
+#include "agent/remote.h"
+#include "faults/coverage.h"
+#include "faults/live.h"
+
+#include <errno.h>
+#include <sys/ptrace.h>
+
+/* A thread that comes back untranslated has met something that the agent has reported. */
+enum { MAX_DIVERSIONS = 2 };
+
+/* What earlier looks have shown of a thread. */
+struct attendance {
+    struct sleeper_place place;
+    bool is_timed;
+    uint64_t user_time;
+    unsigned diversions;
+};
+
+static enum roll_verdict see_sleeper(const struct scene *scene, const struct live_thread *thread,
+                                     struct attendance *seen, GArray *places)
+{
+    /* It has met a gate and waits for its turn, or it waits for another answer. */
+    if (range_contains(scene->agent, thread->pc))
+        return ROLL_UNSETTLED;
+    /* Its gate was set after the last look, and it has not passed that since. */
+    if (seen->place.pc == thread->pc && seen->place.stack == thread->stack)
+        return ROLL_COMPLETE;
+    seen->place = (struct sleeper_place){thread->pc, thread->stack};
+    g_array_append_val(places, seen->place);
+    return ROLL_UNSETTLED;
+}
+
+static bool divert(const struct scene *scene, int thread, const struct roll_call *roll)
+{
+    uint64_t registers[SNAPSHOT_REGISTERS];
+    bool diverted = remote_registers(thread, registers) &&
+                    !range_contains(scene->agent, registers[SNAPSHOT_PC]) &&
+                    remote_divert(thread, roll->probe_entry, roll->probe);
+    ptrace(PTRACE_DETACH, thread, 0, 0);
+    return diverted;
+}
+
+/* A thread that has run its own code since the gates were set is not in a call from before. */
+static enum roll_verdict see_runner(struct scene *scene, const struct live_thread *thread,
+                                    struct attendance *seen, const struct record *request)
+{
+    seen->place = (struct sleeper_place){0};
+    if (!seen->is_timed || thread->user_time == seen->user_time) {
+        seen->is_timed = request->detail & ROLL_CALLS_GATED;
+        seen->user_time = thread->user_time;
+        return ROLL_RUNNING;
+    }
+    if (seen->diversions == MAX_DIVERSIONS)
+        return ROLL_FAILED;
+    seen->user_time = thread->user_time;
+    if (live_stop(thread->outside)) {
+        seen->diversions += divert(scene, thread->outside, record_data(request));
+    } else if (errno == EPERM) {
+        coverage_add_gap(scene, true,
+                         "a thread that kept running while statics were destroyed was not watched, "
+                         "because ptrace is not allowed; join it first, or allow that");
+        return ROLL_FAILED;
+    }
+    return ROLL_RUNNING;
+}
+
+static GHashTable *translated_threads(const struct record *request)
+{
+    const struct roll_call *roll = record_data(request);
+    GHashTable *ids = g_hash_table_new(NULL, NULL);
+    g_hash_table_add(ids, GUINT_TO_POINTER(request->thread));
+    for (size_t i = 0;
+         i < roll->count && sizeof *roll + (i + 1) * sizeof(uint32_t) <= request->size; i++)
+        g_hash_table_add(ids, GUINT_TO_POINTER(((const uint32_t *)(roll + 1))[i]));
+    return ids;
+}
+
+enum roll_verdict roll_call_answer(struct scene *scene, const struct record *request,
+                                   GArray *places)
+{
+    if (request->detail & ROLL_FIRST)
+        g_hash_table_remove_all(scene->attendance);
+    g_autoptr(GHashTable) translated = translated_threads(request);
+    g_autoptr(GArray) threads = live_threads(scene->checker->history, scene->process);
+    bool is_hidden = threads->len == 0;
+    enum roll_verdict verdict = ROLL_COMPLETE;
+    for (unsigned i = 0; i < threads->len; i++) {
+        const struct live_thread *thread = &g_array_index(threads, struct live_thread, i);
+        void *id = GINT_TO_POINTER(thread->id);
+        if (g_hash_table_contains(translated, id))
+            continue;
+        struct attendance *seen = g_hash_table_lookup(scene->attendance, id);
+        if (!seen)
+            g_hash_table_insert(scene->attendance, id, seen = g_new0(struct attendance, 1));
+        is_hidden |= thread->state == LIVE_HIDDEN;
+        enum roll_verdict own = thread->state == LIVE_IN_CALL
+                                    ? see_sleeper(scene, thread, seen, places)
+                                    : see_runner(scene, thread, seen, request);
+        verdict = MAX(verdict, own);
+    }
+    if (request->detail & ROLL_ONLY && (is_hidden || verdict == ROLL_RUNNING))
+        coverage_add_gap(scene, false,
+                         "other threads were running during a dlopen, and may have gone unwatched");
+    else if (is_hidden)
+        coverage_add_gap(scene, true,
+                         "its other threads were not watched while statics were destroyed, because "
+                         "the process may not be inspected; leave it dumpable");
+    else if (request->detail & ROLL_LAST && verdict != ROLL_COMPLETE)
+        coverage_add_gap(
+            scene, true,
+            "a thread could not be reached while statics were destroyed; join it first");
+    return is_hidden ? ROLL_FAILED : verdict;
+}

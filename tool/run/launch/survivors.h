@@ -1,0 +1,13 @@
+/* The processes of a run that outlive the program: daemons, and children in the background. */
+#ifndef ONSET_RUN_LAUNCH_SURVIVORS_H
+#define ONSET_RUN_LAUNCH_SURVIVORS_H
+
+#include "run/launch/run.h"
+
+/* Cheap enough to ask often. */
+bool survivors_remain(const struct run *run);
+
+/* Lists each among the history's unfollowed programs. */
+void survivors_abandon(struct run *run);
+
+#endif
