@@ -30,9 +30,14 @@ static void *list_constructed(struct model *model)
     return constructed;
 }
 
+const GArray *objects_in(struct model *model)
+{
+    return model_fact(model, list_constructed);
+}
+
 const GArray *objects_of(const struct mapping *mapping)
 {
-    return mapping_binary(mapping) ? model_fact(mapping->model, list_constructed) : NULL;
+    return mapping_binary(mapping) ? objects_in(mapping->model) : NULL;
 }
 
 bool object_is_surely_initialized(const struct object *object)

@@ -19,6 +19,7 @@ struct object {
 
 /* Of struct extent: what the module's initializers construct. NULL if it has no mapping_binary. */
 const GArray *objects_of(const struct mapping *mapping);
+const GArray *objects_in(struct model *model);
 
 /* A last look, before a finding, at whether the initializer is a definition's at all. */
 bool object_is_surely_initialized(const struct object *object);

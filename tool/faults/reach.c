@@ -136,12 +136,13 @@ static bool function_names(struct search *search, const struct mapping *mapping,
 
 /* A relocation's addend is a word of the file, just as a finished pointer is. */
 static void collect_pointed_to(const struct binary *binary, const struct section *section,
-                               GHashTable *variables)
+                               const GArray *objects, GHashTable *variables)
 {
     bool is_relocations = section->header.sh_type == SHT_RELA;
     bool is_data = section->header.sh_type == SHT_PROGBITS &&
                    !(section->header.sh_flags & SHF_EXECINSTR) &&
                    (strstr(section->name, ".data") || strstr(section->name, ".rodata"));
+    uint64_t lowest = g_array_index(objects, struct extent, 0).range.start;
     size_t stride = is_relocations ? sizeof(Elf64_Rela) : sizeof(uint64_t);
     for (size_t at = 0;
          (is_relocations || is_data) && section->bytes && at + stride <= section->range.size;
@@ -152,20 +153,22 @@ static void collect_pointed_to(const struct binary *binary, const struct section
         uint64_t value = (uint64_t)word.r_addend;
         if (ELF64_R_TYPE(word.r_info) == R_X86_64_64)
             value += symbol_table_address(&binary->relocations.table, ELF64_R_SYM(word.r_info));
-        const struct extent *target = binary_extent_at(binary, value);
+        const struct extent *target =
+            value >= lowest ? element_around(objects, sizeof *target, value) : NULL;
         const struct extent *holder = target ? binary_extent_at(binary, word.r_offset) : NULL;
         if (holder && holder->variable != target->variable)
             g_hash_table_add(variables, target->variable);
     }
 }
 
-/* The set of variables that constant data points to. */
+/* The set of constructed variables that constant data points to. */
 static void *find_pointed_to(struct model *model)
 {
     const GArray *sections = model->binary->image->mapped;
     GHashTable *variables = g_hash_table_new(NULL, NULL);
-    for (unsigned i = 0; i < sections->len; i++)
-        collect_pointed_to(model->binary, &g_array_index(sections, struct section, i), variables);
+    for (unsigned i = 0; objects_in(model)->len > 0 && i < sections->len; i++)
+        collect_pointed_to(model->binary, &g_array_index(sections, struct section, i),
+                           objects_in(model), variables);
     return variables;
 }
 

@@ -15,8 +15,7 @@ enum {
 };
 
 _Static_assert(offsetof(struct block, source) == BLOCK_SOURCE &&
-                   offsetof(struct block, entry) == BLOCK_ENTRY &&
-                   offsetof(struct block, next) == BLOCK_NEXT,
+                   offsetof(struct block, entry) == BLOCK_ENTRY,
                "the CPU's lookup reads these");
 
 /* Code, and as many bytes again for its marks, from the front, and for blocks and links. */
@@ -28,10 +27,12 @@ struct chunk {
     char *data; /* grows down towards the marks */
 };
 
-__attribute__((visibility("hidden"))) struct block *cache_blocks[BUCKETS];
+__attribute__((visibility("hidden"))) struct block *cache_recent[BUCKETS];
+static struct block *buckets[BUCKETS];
 static struct chunk chunks[MAX_CHUNKS];
 static size_t chunk_count, current;
-static struct block *newest_block;
+/* Both are places in one list, by `older`. The blocks from the second on have been flushed. */
+static struct block *newest_block, *newest_forgotten;
 static struct link *newest_link;
 static uint64_t generation;
 
@@ -118,10 +119,10 @@ struct block *cache_commit(const struct draft *draft, uintptr_t source, size_t s
     struct chunk *chunk = draft->chunk;
     chunk->data = draft->data - sizeof(struct block) - (copies ? (size + 7) / 8 * 8 : 0);
     struct block *block = (struct block *)chunk->data;
-    struct block **bucket = &cache_blocks[source % BUCKETS];
+    struct block **bucket = &buckets[source % BUCKETS];
     uintptr_t code = chunk->code.address + chunk->used;
-    *block =
-        (struct block){source, copies ? 0 : code, *bucket, code, newest_block, (uint32_t)size, 0};
+    *block = (struct block){source,       copies ? 0 : code,           *bucket, code,
+                            newest_block, copies ? (uint32_t)size : 0, 0};
     if (copies)
         memcpy(block->copy, (const void *)source, size);
     newest_block = block;
@@ -135,10 +136,16 @@ struct block *cache_commit(const struct draft *draft, uintptr_t source, size_t s
 
 struct block *cache_find(uintptr_t source)
 {
-    struct block *block = __atomic_load_n(&cache_blocks[source % BUCKETS], __ATOMIC_ACQUIRE);
+    struct block *block = __atomic_load_n(&buckets[source % BUCKETS], __ATOMIC_ACQUIRE);
     while (block && block->source != source)
         block = block->next;
     return block;
+}
+
+void cache_remember(struct block *block)
+{
+    /* Release: hands on what cache_find acquired, to the lookup's own loads. */
+    __atomic_store_n(&cache_recent[block->source % BUCKETS], block, __ATOMIC_RELEASE);
 }
 
 const struct mark *cache_mark_at(uintptr_t address, uintptr_t *offset)
@@ -178,8 +185,12 @@ void cache_link(struct link *link, const struct block *block)
 void cache_flush(void)
 {
     /* Relaxed: threads.c has a fence between this and its look at the other threads. */
-    for (; newest_block; newest_block = newest_block->older)
-        __atomic_store_n(&cache_blocks[newest_block->source % BUCKETS], NULL, __ATOMIC_RELAXED);
+    for (struct block *block = newest_block; block != newest_forgotten; block = block->older) {
+        __atomic_store_n(&buckets[block->source % BUCKETS], NULL, __ATOMIC_RELAXED);
+        /* Another thread may be about to remember it. */
+        __atomic_store_n(&block->entry, 0, __ATOMIC_RELAXED);
+    }
+    newest_forgotten = newest_block;
     generation++;
 }
 
@@ -191,6 +202,10 @@ void cache_unlink(void)
 
 void cache_reclaim(void)
 {
+    for (; newest_forgotten; newest_forgotten = newest_forgotten->older)
+        if (cache_recent[newest_forgotten->source % BUCKETS])
+            cache_recent[newest_forgotten->source % BUCKETS] = NULL;
+    newest_block = NULL;
     newest_link = NULL;
     for (current = 0; current < chunk_count; current++)
         empty(&chunks[current]);

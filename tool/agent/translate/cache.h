@@ -16,11 +16,12 @@ enum { MAX_BLOCK_INSTRUCTIONS = 128, MAX_BLOCK_LINKS = 32 };
 
 struct block {
     uintptr_t source;
-    uintptr_t entry;    /* 0 if its source may change, and must be compared before each run */
+    uintptr_t entry;    /* its code, or 0 if it may not be entered without asking the translator */
     struct block *next; /* in its bucket */
     uintptr_t code;
     struct block *older;
-    uint32_t size, permissions; /* of a source that may change; see regions_version */
+    /* Unless its source may change, and must be compared before each run, the size is 0. */
+    uint32_t size, permissions; /* see regions_version */
     uint8_t copy[];
 };
 
@@ -80,6 +81,9 @@ struct block *cache_commit(const struct draft *draft, uintptr_t source, size_t s
 /* NULL if there is none. */
 struct block *cache_find(uintptr_t source);
 const struct mark *cache_mark_at(uintptr_t address, uintptr_t *offset);
+
+/* Has translated code find the block by itself, until another takes its place. */
+void cache_remember(struct block *block);
 
 /* Counts the flushes. A link is made only if there has been none since it was written. */
 uint64_t cache_generation(void);

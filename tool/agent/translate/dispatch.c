@@ -34,7 +34,7 @@ static bool has_same_source(const struct block *block)
 static bool is_current(const struct block *block)
 {
     /* Relaxed: the version is only compared. */
-    return block && (block->entry ||
+    return block && (block->size == 0 ||
                      (__atomic_load_n(&block->permissions, __ATOMIC_RELAXED) == regions_version() &&
                       has_same_source(block)));
 }
@@ -81,6 +81,8 @@ static bool find_under_lock(struct thread *self, struct link *link, enum blind_r
     /* A flush may have given the link's memory to the new block. */
     if (link && generation == cache_generation())
         cache_link(link, block);
+    else
+        cache_remember(block);
     self->cpu.next = block->code;
     return true;
 }
@@ -101,8 +103,9 @@ static void go_to(struct cpu_state *state, uintptr_t pc, struct link *link)
         dispatch_leave(state, cpu_go_native);
         return;
     }
-    const struct block *block = cache_find(pc);
-    if (is_current(block) && !(link && block->entry)) {
+    struct block *block = cache_find(pc);
+    if (is_current(block) && !(link && block->size == 0)) {
+        cache_remember(block);
         state->next = block->code;
         return;
     }

@@ -6,12 +6,12 @@
 #include "cpu.h"
 #include "recording.h"
 
-/* The instruction at the state's pc is about to use these bytes. `kind` is a stamp. */
+/* The instruction at cpu_locate is about to use these bytes. `kind` is a stamp. */
 void observer_access(struct cpu_state *state, uintptr_t address, size_t size, unsigned kind);
 
 /* Whether the observer is to be told each time that the function at `pc` is entered. */
 bool observer_intercepts(uintptr_t pc);
-void observer_function_entered(struct cpu_state *state);
+void observer_function_entered(struct cpu_state *state, uintptr_t pc);
 
 /* A thread that is vigilant for the observer has branched to the state's pc. */
 void observer_branched(struct cpu_state *state);

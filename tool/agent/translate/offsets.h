@@ -14,6 +14,5 @@
 /* cache.h: the members of struct block. */
 #define BLOCK_SOURCE 0
 #define BLOCK_ENTRY 8
-#define BLOCK_NEXT 16
 
 #endif

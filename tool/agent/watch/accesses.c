@@ -56,6 +56,7 @@ static void note(struct thread *self, struct watched *variable, uintptr_t addres
     __atomic_store_n(stamp, accesses_epoch(), __ATOMIC_RELAXED);
     if (!__atomic_load_n(&variable->is_active, __ATOMIC_RELAXED))
         return;
+    cpu_locate(&self->cpu);
     flags |= variable->accesses;
     flags |= kind == STAMP_WRITE ? ACCESS_WRITE : kind == STAMP_LOOSE ? ACCESS_LOOSE : 0;
     record_snapshot(self, RECORD_ACCESS, flags, variable->accesses ? variable->start : address,

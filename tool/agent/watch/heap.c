@@ -188,11 +188,13 @@ void heap_mapped(struct thread *self, uintptr_t start, size_t size)
 bool heap_access_counts(struct thread *self, struct watched *owner)
 {
     struct watcher *watcher = watcher_of(self);
-    uintptr_t pc = self->cpu.registers.pc;
+    if (watcher->allocator || owner == watcher->heap_owner)
+        return false;
+    uintptr_t pc = cpu_locate(&self->cpu);
     bool in_allocator = pc >= code_start && pc < code_end && !function_at(pc);
     /* An allocation that began before the thread was translated will end unseen. */
     if (((struct owner *)owner)->period != current_period() ||
         (in_allocator && watcher->may_be_allocating))
         watched_set_active(owner, false);
-    return owner->is_active && !watcher->allocator && !in_allocator && owner != watcher->heap_owner;
+    return owner->is_active && !in_allocator;
 }

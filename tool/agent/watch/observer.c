@@ -18,8 +18,9 @@ bool observer_intercepts(uintptr_t pc)
     return heap_intercepts(pc);
 }
 
-void observer_function_entered(struct cpu_state *state)
+void observer_function_entered(struct cpu_state *state, uintptr_t pc)
 {
+    state->registers.pc = pc;
     heap_function_entered(thread_of(state));
 }
 

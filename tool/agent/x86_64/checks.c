@@ -1,28 +1,23 @@
 /* The slow half of a check: tells the observer which bytes an instruction is about to use. */
+#include "code.h"
 #include "glue.h"
 #include "operands.h"
 #include "translate/observer.h"
 #include "translate/shadow.h"
 
-static void report(struct cpu_state *state, uintptr_t address, size_t size, unsigned kind)
-{
-    interruption_locate_check(state);
-    observer_access(state, address, size, kind);
-}
-
 void checks_read(struct cpu_state *state, uintptr_t address)
 {
-    report(state, address, 1, STAMP_READ);
+    observer_access(state, address, 1, STAMP_READ);
 }
 
 void checks_write(struct cpu_state *state, uintptr_t address)
 {
-    report(state, address, 1, STAMP_WRITE);
+    observer_access(state, address, 1, STAMP_WRITE);
 }
 
 void checks_loose(struct cpu_state *state, uintptr_t address)
 {
-    report(state, address, 1, STAMP_LOOSE);
+    observer_access(state, address, 1, STAMP_LOOSE);
 }
 
 /* Near the end of a page, a string function rounds its pointer down before the first load. */
@@ -30,13 +25,7 @@ void checks_vector(struct cpu_state *state, uintptr_t address)
 {
     enum { VECTOR = 16, PAGE_END = PAGE - 256 };
     bool may_be_rounded = address % VECTOR == 0 && address % PAGE >= PAGE_END;
-    report(state, address, 1, may_be_rounded ? STAMP_LOOSE : STAMP_READ);
-}
-
-void checks_intercept(struct cpu_state *state)
-{
-    interruption_locate_check(state);
-    observer_function_entered(state);
+    observer_access(state, address, 1, may_be_rounded ? STAMP_LOOSE : STAMP_READ);
 }
 
 static void check_string(struct cpu_state *state, const struct shape *shape)
@@ -103,8 +92,7 @@ static void check_lanes(struct cpu_state *state, const uint8_t *code, const stru
 /* `address` is that of the ModRM operand, less an index that is a vector. */
 void checks_complex(struct cpu_state *state, uintptr_t address)
 {
-    interruption_locate_check(state);
-    const uint8_t *code = (const uint8_t *)state->registers.pc;
+    const uint8_t *code = code_without_probe(cpu_locate(state));
     struct shape shape;
     if (!decode_shape(code, &shape))
         return;

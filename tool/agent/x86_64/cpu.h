@@ -231,6 +231,10 @@ struct draft;
 size_t cpu_translate(struct draft *draft, uintptr_t pc, uintptr_t limit, bool may_change,
                      enum cpu_obstacle *obstacle);
 
+/* A check does not say which instruction it is for, since that takes a search. This sets the
+   state's pc to the instruction that has called the running helper, and returns it. */
+uintptr_t cpu_locate(struct cpu_state *state);
+
 /* Points the branch whose displacement is at `site` to `target`, if that is within its reach. */
 void cpu_link(uintptr_t site, intptr_t to_writable, uintptr_t target);
 

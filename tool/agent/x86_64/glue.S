@@ -132,7 +132,7 @@ check_loose:
 check_complex:
         call_agent checks_complex
 intercept:
-        call_agent checks_intercept
+        call_agent observer_function_entered
 
 /* ---- Leaving a block ---- */
 
@@ -206,14 +206,12 @@ look_up:
         cmpl $0, GS(STATE_VIGILANCE)
         jne 3f
         movzwl %dx, %eax
-        lea cache_blocks(%rip), %rcx
+        lea cache_recent(%rip), %rcx
         mov (%rcx, %rax, 8), %rcx
-1:      jrcxz 3f
+        jrcxz 3f
         cmp %rdx, BLOCK_SOURCE(%rcx)
-        je 2f
-        mov BLOCK_NEXT(%rcx), %rcx
-        jmp 1b
-2:      mov BLOCK_ENTRY(%rcx), %rcx
+        jne 3f
+        mov BLOCK_ENTRY(%rcx), %rcx
         jrcxz 3f
         mov %rcx, GS(STATE_NEXT)
         restore_scratch

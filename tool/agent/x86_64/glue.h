@@ -45,7 +45,6 @@ void checks_write(struct cpu_state *state, uintptr_t address);
 void checks_vector(struct cpu_state *state, uintptr_t address);
 void checks_loose(struct cpu_state *state, uintptr_t address);
 void checks_complex(struct cpu_state *state, uintptr_t address);
-void checks_intercept(struct cpu_state *state);
 void state_pop_flags(struct cpu_state *state, uintptr_t pc);
 void interruption_deliver(struct cpu_state *state);
 
@@ -55,8 +54,5 @@ _Noreturn void interruption_arrives(struct cpu_state *state, struct signal_frame
 
 /* Returns where the probed thread goes on. */
 uintptr_t probe_reached(const struct probe *probe, struct registers *registers);
-
-/* Sets the state's pc to the instruction whose check has called the agent. */
-void interruption_locate_check(struct cpu_state *state);
 
 #endif

@@ -162,13 +162,14 @@ static bool steer_to_delivery(struct cpu_state *state, struct registers *registe
     return true;
 }
 
-void interruption_locate_check(struct cpu_state *state)
+uintptr_t cpu_locate(struct cpu_state *state)
 {
     /* Relaxed: only this thread's own signals change it. */
     uintptr_t offset, site = __atomic_load_n(&state->return_address, __ATOMIC_RELAXED);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     site = site == (uintptr_t)glue_deliver ? state->diverted_return : site;
-    state->registers.pc = cache_mark_at(site, &offset)->pc;
+    const struct mark *mark = is_agent_code(site) ? NULL : cache_mark_at(site, &offset);
+    return state->registers.pc = mark ? mark->pc : state->registers.pc;
 }
 
 /* ---- The frames ---- */

@@ -493,7 +493,9 @@ size_t cpu_translate(struct draft *draft, uintptr_t pc, uintptr_t limit, bool ma
             break;
         }
         if (count == 0 && observer_intercepts(pc)) {
-            end_check(&t, begin_check(&t), CPU_INTERCEPT);
+            struct mark *mark = begin_check(&t);
+            put_constant(&t, 0, pc);
+            end_check(&t, mark, CPU_INTERCEPT);
             t.is_copying = false;
         }
         bool goes_on = translate_instruction(&t, branch);
