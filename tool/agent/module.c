@@ -34,8 +34,9 @@ static void find_extent(struct module *module)
         if (segment->p_type != PT_LOAD)
             continue;
         module->end = module->bias + segment->p_vaddr + segment->p_memsz;
-        if ((segment->p_flags & (PF_R | PF_W | PF_X)) == (PF_R | PF_X) && !module->code_end) {
-            module->code_start = module->bias + segment->p_vaddr;
+        if (segment_is_fixed_code(segment)) {
+            if (!module->code_end)
+                module->code_start = module->bias + segment->p_vaddr;
             module->code_end = module->end;
         }
     }

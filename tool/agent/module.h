@@ -27,7 +27,7 @@ struct table {
 struct module {
     struct table tables[TABLE_KINDS];
     uintptr_t bias, end;
-    uintptr_t code_start, code_end;
+    uintptr_t code_start, code_end;       /* around all of its fixed code */
     uintptr_t changed_start, changed_end; /* the part of its code that the program has changed */
     const void *link_map;                 /* the loader's, or NULL */
     Elf64_Dyn *dynamic;                   /* NULL if it has none */
@@ -37,6 +37,11 @@ struct module {
     bool awaits_initializers;
     struct module *next, *next_free;
 };
+
+static inline bool segment_is_fixed_code(const Elf64_Phdr *segment)
+{
+    return segment->p_type == PT_LOAD && (segment->p_flags & (PF_R | PF_W | PF_X)) == (PF_R | PF_X);
+}
 
 struct module *module_new(uintptr_t bias, Elf64_Dyn *dynamic, unsigned flags);
 void module_free(struct module *module);

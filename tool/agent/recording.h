@@ -238,7 +238,7 @@ enum blind_reason {
     BLIND_NO_MEMORY,    /* for the cache, a thread's state or the shadow */
     BLIND_INSTRUCTION,  /* one that the translator does not know */
     BLIND_OWN_REGISTER, /* the program uses what translation needs */
-    BLIND_RESTARTABLE,  /* a restartable sequence must run in place */
+    BLIND_RESTARTABLE,  /* a restartable sequence that cannot be copied */
     BLIND_STEPS_ITSELF, /* the program traps after each of its instructions */
     BLIND_UNKNOWN_CODE, /* the command could not say whether some memory is code */
     BLIND_ESCAPED,      /* a routine was not translated when it returned */

@@ -65,6 +65,7 @@ struct scene *checker_scene(struct checker *checker, struct process *process)
         const struct scene *parent = checker_scene(checker, process->parent);
         scene->agent = parent->agent;
         scene->sanitized = parent->sanitized;
+        startup_inherit(scene, parent);
     }
     g_hash_table_insert(checker->scenes, process, scene);
     return scene;

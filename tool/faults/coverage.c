@@ -60,7 +60,7 @@ void coverage_add_blindness(struct scene *scene, const struct record *record)
         [BLIND_NO_MEMORY] = "watching stopped for want of memory; raise the program's limit",
         [BLIND_INSTRUCTION] = "watching stopped at an instruction that onset does not know",
         [BLIND_OWN_REGISTER] = "watching stopped, because a thread uses the GS register",
-        [BLIND_RESTARTABLE] = "watching stopped at a restartable sequence, which must run in place",
+        [BLIND_RESTARTABLE] = "watching stopped at a restartable sequence of an unusual form",
         [BLIND_STEPS_ITSELF] = "watching stopped, because a thread steps through its own code",
         [BLIND_UNKNOWN_CODE] = "watching stopped at generated code that could not be read",
         [BLIND_ESCAPED] = "watching stopped when a signal handler jumped out of a routine",
@@ -142,9 +142,10 @@ void coverage_add_modules(struct scene *scene)
 static void add_omission(struct omission omission, void *context)
 {
     struct findings *findings = context;
-    bool is_selected = !omission.path || (!is_in_system_folder(omission.path) &&
-                                          findings_select(findings, omission.path));
-    findings_add_gap(findings, omission.loses_code && is_selected, "%s", omission.text);
+    bool is_systems = omission.path && is_in_system_folder(omission.path);
+    bool is_selected = !is_systems && (!omission.path || findings_select(findings, omission.path));
+    if (omission.loses_code || !is_systems)
+        findings_add_gap(findings, omission.loses_code && is_selected, "%s", omission.text);
 }
 
 void coverage_add_omissions(struct checker *checker)

@@ -62,8 +62,9 @@ bool live_area(const struct history *history, struct process *process, uint64_t 
     g_autofree char *pattern = g_strconcat(" ", permissions, " *", NULL);
     bool is_known = false, is_unreadable_code = false;
     *area = (struct range){0};
-    for (size_t room = 0; getline(&line, &room, list) > 0; is_known = true) {
+    for (size_t room = 0; getline(&line, &room, list) > 0;) {
         char *rest;
+        is_known = true;
         uint64_t start = strtoull(line, &rest, 16), end = strtoull(rest + 1, &rest, 16);
         bool matches = fnmatch(pattern, rest, 0) == 0;
         is_unreadable_code |= start <= address && address < end && fnmatch(" -?x*", rest, 0) == 0;

@@ -10,6 +10,9 @@ static const char *explain(struct scene *scene, const struct object *object, str
 {
     const struct mapping *home = object->subject.mapping;
     const char *owner = owner_source(object);
+    if (!user && scene->process->parent)
+        return TEXT(scene, "The process was forked by an initializer, ahead of those of %s.",
+                    owner);
     if (!user)
         return TEXT(
             scene,

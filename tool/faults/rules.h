@@ -14,6 +14,8 @@ GArray *startup_plan(struct scene *scene, const struct record *request);
 
 /* Has the object there learn when the initializer of this definition begins. */
 void startup_expect(struct scene *scene, struct subject definition);
+/* A forked child has yet to build whatever its parent had not begun to. */
+void startup_inherit(struct scene *child, const struct scene *parent);
 void startup_report_double(struct scene *scene, const struct subject *subject, const char *verb,
                            struct mapping *first, struct mapping *second);
 void startup_routine_begins(struct scene *scene, const struct record *record);

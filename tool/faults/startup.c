@@ -22,6 +22,23 @@ void startup_expect(struct scene *scene, struct subject definition)
     lists_add(scene->by_module, kept->mapping, kept);
 }
 
+void startup_inherit(struct scene *child, const struct scene *parent)
+{
+    const struct process *process = child->process;
+    for (unsigned i = parent->definitions->len; i-- > 0;) {
+        const struct subject *definition = parent->definitions->pdata[i];
+        const struct object *known = subject_tree_find(parent->objects, definition->range.start);
+        if (!known || known->is_stream || known->twins > 0 ||
+            !process_has_mapping(process, definition->mapping, NEVER - 1) ||
+            (known->builder && scene_place(child, known->builder->begin) <= process->forked_at))
+            continue;
+        struct object *object = g_new(struct object, 1);
+        *object = (struct object){.subject = *definition, .is_merged = known->is_merged};
+        g_tree_insert(child->objects, GSIZE_TO_POINTER(definition->range.start), object);
+        startup_expect(child, *definition);
+    }
+}
+
 void startup_report_double(struct scene *scene, const struct subject *subject, const char *verb,
                            struct mapping *first, struct mapping *second)
 {

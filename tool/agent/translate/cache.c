@@ -205,6 +205,7 @@ void cache_reclaim(void)
     for (; newest_forgotten; newest_forgotten = newest_forgotten->older)
         if (cache_recent[newest_forgotten->source % BUCKETS])
             cache_recent[newest_forgotten->source % BUCKETS] = NULL;
+    cpu_forget_sequences();
     newest_block = NULL;
     newest_link = NULL;
     for (current = 0; current < chunk_count; current++)

@@ -34,9 +34,16 @@ static uintptr_t end_of_fixed_code(uintptr_t pc)
     const struct module *module = module_with_code(pc);
     if (!module)
         return is_agent_code(pc) ? (uintptr_t)__etext : code_end_around(pc);
-    if (pc >= module->changed_end)
-        return module->code_end;
-    return pc < module->changed_start ? module->changed_start : 0;
+    for (size_t index = 0; index < module->segment_count; index++) {
+        const Elf64_Phdr *segment = &module->segments[index];
+        uintptr_t start = module->bias + segment->p_vaddr, end = start + segment->p_memsz;
+        if (!segment_is_fixed_code(segment) || pc < start || pc >= end)
+            continue;
+        if (pc >= module->changed_end || end <= module->changed_start)
+            return end;
+        return pc < module->changed_start ? module->changed_start : 0;
+    }
+    return 0;
 }
 
 bool regions_is_fixed_code(uintptr_t pc)
@@ -101,13 +108,26 @@ void regions_forget(void)
     known_count = 0;
 }
 
+static bool has_code_in(const struct module *module, uintptr_t start, uintptr_t end)
+{
+    bool is_near = overlaps((struct span){module->code_start, module->code_end}, start, end);
+    for (size_t index = 0; is_near && index < module->segment_count; index++) {
+        const Elf64_Phdr *segment = &module->segments[index];
+        uintptr_t first = module->bias + segment->p_vaddr;
+        if (segment_is_fixed_code(segment) &&
+            overlaps((struct span){first, first + segment->p_memsz}, start, end))
+            return true;
+    }
+    return false;
+}
+
 bool regions_overlap(uintptr_t start, uintptr_t end)
 {
     for (size_t index = 0; index < COUNT_OF(known); index++)
         if (overlaps(known[index], start, end))
             return true;
     for (const struct module *module = module_newest(); module; module = module->next)
-        if (overlaps((struct span){module->code_start, module->code_end}, start, end))
+        if (has_code_in(module, start, end))
             return true;
     return false;
 }
@@ -124,7 +144,7 @@ bool regions_changed(uintptr_t start, uintptr_t end)
     }
     bool was_fixed = false;
     for (struct module *module = module_newest(); module; module = module->next) {
-        if (!overlaps((struct span){module->code_start, module->code_end}, start, end) ||
+        if (!has_code_in(module, start, end) ||
             (start >= module->changed_start && end <= module->changed_end))
             continue;
         if (!module->changed_end || start < module->changed_start)

@@ -86,3 +86,16 @@ void signals_settle_stack(struct thread *self)
     else if (!self->has_disarmed)
         self->has_disarmed = SYSTEM_CALL(sigaltstack, &none, 0) == 0;
 }
+
+void signals_show_stack(const struct thread *self, stack_t *in_frame)
+{
+    if (self->has_disarmed && in_frame->ss_size == 0)
+        *in_frame = self->signal_stack;
+}
+
+void signals_hide_stack(const struct thread *self, stack_t *in_frame, uintptr_t stack_pointer)
+{
+    if (self->has_disarmed &&
+        stack_pointer - (uintptr_t)self->signal_stack.ss_sp <= self->signal_stack.ss_size)
+        *in_frame = (stack_t){.ss_flags = SS_DISABLE};
+}

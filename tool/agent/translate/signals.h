@@ -46,4 +46,10 @@ void signals_find_stack(struct thread *self);
 void signals_settle_stack(struct thread *self);
 void signals_rearm_stack(struct thread *self);
 
+/* A signal's frame names the stack, and the return from its handler sets what the frame names. The
+   first makes a new frame name the stack though it is disarmed. The second keeps it disarmed if the
+   return is to a `stack_pointer` on it. */
+void signals_show_stack(const struct thread *self, stack_t *in_frame);
+void signals_hide_stack(const struct thread *self, stack_t *in_frame, uintptr_t stack_pointer);
+
 #endif

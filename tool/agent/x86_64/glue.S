@@ -34,6 +34,15 @@
         pop %rcx
 .endm
 
+/* A program may have the processor check alignment, which the agent's C code would fail. */
+.macro allow_unaligned flags
+        btr $18, \flags
+        jnc 7f
+        push \flags
+        popf
+7:
+.endm
+
 /* The rest of a helper that calls `function` with the state and the operand. */
 .macro call_agent function
         push %rax
@@ -54,6 +63,7 @@ save_and_call:
         /* The trap flag can only be a debugger's here, and is not the agent's to restore. */
         and $~0x100, %rcx
         mov %rcx, GS(STATE_FLAGS)
+        allow_unaligned %rcx
         cld
         mov %rsp, %rdi
         call *%rax
@@ -328,6 +338,10 @@ LABEL(glue_signals_blocked)
         mov %r8d, %edx
         mov %r9d, %ecx
         mov GS(STATE_SIGNAL_STACK), %rsp
+        pushf
+        pop %rax
+        and $~0x100, %rax
+        allow_unaligned %rax
         call interruption_arrives
 
 /* As the kernel would have called the handler, or by way of the probe that wants the thread. */

@@ -260,6 +260,7 @@ void interruption_arrives(struct cpu_state *state, struct signal_frame *frame, u
         if (is_on_agent_stack(state, (uintptr_t)frames[index]))
             frames[index] = move_below(frames[index], stack);
         stack = (uintptr_t)frames[index];
+        signals_show_stack(thread_of(state), &frames[index]->context.stack);
         if (index < oldest) {
             struct registers registers;
             read_registers(frames[index], &registers);
@@ -280,6 +281,16 @@ void interruption_deliver(struct cpu_state *state)
     program.pc = state->diverted_return;
     take_back(state, &program);
     write_registers(state->held_frame, &program);
+
+    /* Each later frame shows the start of a handler, which has the program's other registers. */
+    for (struct signal_frame *frame = state->newest_frame; frame != state->held_frame;) {
+        struct signal_frame *older = (struct signal_frame *)*saved(frame, REG_RSP);
+        struct registers registers = program;
+        enter_handler(&registers, older,
+                      (struct held_signal){*saved(frame, REG_RIP), (int)*saved(frame, REG_RDI)});
+        write_registers(frame, &registers);
+        frame = older;
+    }
 
     enter_handler(&state->registers, state->newest_frame, state->newest);
     state->held_frame = NULL;
@@ -304,6 +315,8 @@ bool cpu_can_return_from_signal(const struct cpu_state *state)
 void cpu_return_from_signal(struct cpu_state *state)
 {
     uintptr_t *pc = saved(frame_to_return_from(state), REG_RIP);
+    struct signal_frame *frame = frame_to_return_from(state);
+    signals_hide_stack(thread_of(state), &frame->context.stack, *saved(frame, REG_RSP));
     state->registers.pc = *pc;
     *pc = (uintptr_t)glue_arrival;
     glue_signal_return(state->registers.general[RSP]);
