@@ -1,10 +1,11 @@
-# onset_add_tests(TARGET [BASELINE FILE] [SARIF FILE] [WORKING_DIRECTORY DIR] [ARGS ARGUMENT...])
+# onset_add_tests(TARGET [BASELINE FILE] [SARIF FILE] [WORKING_DIRECTORY DIR]
+#                 [CHECK_OPTIONS OPTION...] [ARGS ARGUMENT...])
 #
 # Adds the test TARGET.onset-scan, which is the gate, and for an executable TARGET.onset-check, which
 # runs it with ARGS. Both accept what BASELINE lists, and without one nothing. Building the target
 # TARGET-onset-baseline makes BASELINE accept what the gate sees now.
 function(onset_add_tests target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "BASELINE;SARIF;WORKING_DIRECTORY" ARGS)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "BASELINE;SARIF;WORKING_DIRECTORY" "CHECK_OPTIONS;ARGS")
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "onset_add_tests: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
   elseif(DEFINED arg_KEYWORDS_MISSING_VALUES)
@@ -41,7 +42,7 @@ function(onset_add_tests target)
     return()
   endif()
 
-  set(options --baseline "${baseline}")
+  set(options --baseline "${baseline}" ${arg_CHECK_OPTIONS})
   if(DEFINED arg_SARIF)
     get_filename_component(sarif "${arg_SARIF}" ABSOLUTE BASE_DIR "${CMAKE_CURRENT_BINARY_DIR}")
     list(APPEND options --sarif "${sarif}")

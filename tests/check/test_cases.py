@@ -1,6 +1,9 @@
 """The labelled cases, and generated programs. ONSET_FULL_MATRIX=1 builds each in every way."""
+import functools
 import os
+import re
 import unittest
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 from generate import generate, many_globals
@@ -8,20 +11,58 @@ from support import case, cases, check, new_folder, run
 
 TOOLCHAINS = ["g++ -O2 -g", "clang++ -O0 -g", "g++ -O0 -g", "clang++ -O2 -g",
               "g++ -O2 -g -fuse-ld=mold", "clang++ -O2 -g -fuse-ld=lld"]
+WEAKER = ["g++ -O2", "clang++ -O2", "g++ -O2 -g -flto", "g++ -O2 -s",
+          "clang++ -O2 -g -stdlib=libc++", "g++ -O2 -g -static-libstdc++"]
+STATIC = ["g++ -O2 -g -static", "clang++ -O0 -g -static-pie -fPIE"]
+ORDER_KINDS = {"use-before-init", "order-dependent"}
 FULL = bool(os.environ.get("ONSET_FULL_MATRIX"))
+
+
+def jobs_for(names, compilers):
+    """A case's name alone chooses its compiler, so adding one leaves the others as they were."""
+    return [(name, compiler) for name in names
+            for compiler in (compilers if FULL else [compilers[zlib.crc32(name.encode()) % len(compilers)]])]
+
+
+@functools.cache
+def libstdcxx_release(compiler):
+    macros = run(*compiler.split(), "-xc++", "-E", "-dM", "-include", "cstddef", "/dev/null").stdout
+    release = re.search(r"_GLIBCXX_RELEASE (\d+)", macros)
+    return int(release[1]) if release else None
+
+
+def has_fault(label, compiler):
+    fixed_in = label.get("FIXED_IN_LIBSTDCXX")
+    return label["EXPECT"] != "clean" and (
+        not fixed_in or (libstdcxx_release(compiler) or int(fixed_in)) < int(fixed_in))
+
+
+def is_right_about_fault(checked, label, compiler):
+    expected = {(label["EXPECT"], label["VARIABLE"])}
+    if compiler.endswith(" -s"):
+        # Its variables have no names, but it may not pass.
+        return checked.returncode != 0 and {kind for kind, _ in checked.found} <= {label["EXPECT"]}
+    if "-flto" in compiler and label["EXPECT"] in ORDER_KINDS:
+        # The optimizer may reverse the files, or leave nothing that tells them apart.
+        says_so = any("link-time" in (module["partial"] or "") for module in checked.report["modules"])
+        return (checked.found <= {(kind, label["VARIABLE"]) for kind in ORDER_KINDS}
+                and bool(checked.found or says_so))
+    return checked.found == expected and checked.returncode == 1
 
 
 def judge(name, compiler):
     """Returns what is wrong, or None."""
     label = cases.labels(name)
     program = case(name, compiler)
-    checked = check(program, cwd=program.parent, options=["--allow-partial"] * compiler.endswith(" -s"))
-    if label["EXPECT"] != "clean":
-        named = (label["EXPECT"], label["VARIABLE"]) in checked.found
-        return None if named and checked.returncode == 1 else checked.stderr
-    plain = run(program, cwd=program.parent)
-    same = (checked.returncode, checked.stdout) == (plain.returncode, plain.stdout)
-    return None if same and not checked.found else checked.stdout + checked.stderr
+    is_faulty = has_fault(label, compiler)
+    plain = None if is_faulty else run(program, cwd=program.parent)
+    options = ["--allow-partial"] if compiler.endswith(" -s") and not is_faulty else []
+    for _ in range(int(label.get("REPEAT", 1))):
+        checked = check(program, cwd=program.parent, options=options)
+        if not (is_right_about_fault(checked, label, compiler) if is_faulty else
+                (checked.returncode, checked.stdout, checked.found) == (plain.returncode, plain.stdout, set())):
+            return f"status {checked.returncode}\n{checked.stdout}{checked.stderr}"
+    return None
 
 
 class Cases(unittest.TestCase):
@@ -32,16 +73,15 @@ class Cases(unittest.TestCase):
                     self.assertIsNone(wrong, wrong)
 
     def test_faults_are_named_and_clean_programs_are_left_alone(self):
-        self.assert_all_right([
-            (name, compiler) for index, name in enumerate(cases.names())
-            for compiler in (TOOLCHAINS if FULL else [TOOLCHAINS[index % len(TOOLCHAINS)]])])
+        self.assert_all_right(jobs_for(cases.names(), TOOLCHAINS))
 
-    def test_less_evidence_raises_no_false_alarm(self):
-        weaker = ["g++ -O2", "clang++ -O2", "g++ -O2 -g -flto", "g++ -O2 -s",
-                  "clang++ -O2 -g -stdlib=libc++", "g++ -O2 -g -static-libstdc++"]
-        self.assert_all_right([
-            (name, compiler) for index, name in enumerate(cases.names("clean"))
-            for compiler in (weaker if FULL else [weaker[index % len(weaker)]])])
+    def test_builds_with_less_evidence(self):
+        self.assert_all_right(jobs_for(cases.names(), WEAKER))
+
+    def test_static_executables(self):
+        alone = [name for name in cases.names()
+                 if not {"LIBS", "PLUGINS", "FLAGS"} & cases.labels(name).keys()]
+        self.assert_all_right(jobs_for(alone, STATIC))
 
     def test_instrumentation_leaves_an_empty_destructor_empty(self):
         self.assert_all_right([

@@ -26,11 +26,17 @@ class Words(unittest.TestCase):
         for name, words in [("same-file-defined-later", "Move the definition"),
                             ("priority-jumps-ahead", "init_priority"),
                             ("twice-in-two-libraries", "-fvisibility=hidden"),
-                            ("cout-before-streams", "<iostream>"),
                             ("detached-thread-outlives", "Join the thread")]:
             findings = check(case(name)).report["findings"]
             self.assertEqual(len(findings), 1, name)
             self.assertIn(words, findings[0]["fix"])
+
+    def test_fix_for_the_standard_streams(self):
+        program = case("cout-before-streams")
+        if run(program).returncode == 0:
+            self.skipTest("this libstdc++ builds the streams itself")
+        (finding,) = check(program).report["findings"]
+        self.assertIn("<iostream>", finding["fix"])
 
     def test_what_was_not_examined_is_said(self):
         result = check(case("same-file-in-order", "g++ -O2 -s"))

@@ -19,6 +19,18 @@ def verdicts(build):
 
 
 class AddTests(TestCase):
+    def test_options_reach_the_check(self):
+        folder = write_files({
+            "main.cpp": '#include <string>\nstd::string name = "app";\nint main() {}\n',
+            "CMakeLists.txt": HEAD.format(language="CXX") + """
+                add_link_options(-s)
+                add_executable(strict main.cpp)
+                add_executable(lenient main.cpp)
+                onset_add_tests(strict)
+                onset_add_tests(lenient CHECK_OPTIONS --allow-partial)"""})
+        results = verdicts(build_project(folder, FIND))
+        self.assertEqual((results["strict.onset-check"], results["lenient.onset-check"]), ("Failed", "Passed"))
+
     def test_the_gate_and_the_check(self):
         main, paths = (path.read_text() for path in ORDER_BUG)
         folder = write_files({

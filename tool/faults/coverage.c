@@ -26,11 +26,15 @@ static bool is_users(const struct mapping *mapping)
     return !mapping_is_system(mapping) && model_fact(mapping->model, find_if_users);
 }
 
+static bool is_selected(const struct findings *findings, const struct mapping *mapping)
+{
+    return findings_select(findings, mapping->model->path) ||
+           has_selected_source(findings, mapping_binary(mapping));
+}
+
 static bool counts(const struct scene *scene, const struct mapping *mapping)
 {
-    const struct findings *findings = scene->checker->findings;
-    return is_users(mapping) && (findings_select(findings, mapping->model->path) ||
-                                 has_selected_source(findings, mapping_binary(mapping)));
+    return is_users(mapping) && is_selected(scene->checker->findings, mapping);
 }
 
 /* ---- Gaps that show while it runs ---- */
@@ -134,6 +138,8 @@ void coverage_add_modules(struct scene *scene)
         bool is_serious;
         struct examined module = {mapping->model->path, objects ? objects->len : 0,
                                   gap_of(scene, mapping, &is_serious), is_users(mapping), false};
+        if (!findings->has_selected)
+            findings->has_selected = is_selected(findings, mapping);
         module.counts = is_serious && counts(scene, mapping);
         findings_add_module(findings, module);
     }
@@ -143,12 +149,15 @@ static void add_omission(struct omission omission, void *context)
 {
     struct findings *findings = context;
     bool is_systems = omission.path && is_in_system_folder(omission.path);
-    bool is_selected = !is_systems && (!omission.path || findings_select(findings, omission.path));
+    bool is_wanted = !is_systems && (!omission.path || findings_select(findings, omission.path));
     if (omission.loses_code || !is_systems)
-        findings_add_gap(findings, omission.loses_code && is_selected, "%s", omission.text);
+        findings_add_gap(findings, omission.loses_code && is_wanted, "%s", omission.text);
 }
 
 void coverage_add_omissions(struct checker *checker)
 {
     omissions_each(checker->history, add_omission, checker->findings);
+    if (checker->findings->only && !checker->findings->has_selected)
+        findings_add_gap(checker->findings, false,
+                         "--only matches no module, and no source file with an initializer");
 }

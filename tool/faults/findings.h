@@ -68,6 +68,7 @@ struct findings {
     GPtrArray *gaps;    /* of char: whatever else went unexamined, first those that count */
     unsigned counting_gaps;
     const char *const *only; /* the texts of --only, or NULL */
+    bool has_selected;       /* they match some module */
     GArray *dependencies;
     unsigned processes, ended; /* how many there were, and how many were ended for being stuck */
 

@@ -1,0 +1,6 @@
+#include "scope.h"
+
+void any_colour()
+{
+    Scope scope;
+}

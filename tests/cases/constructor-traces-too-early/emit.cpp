@@ -1,0 +1,8 @@
+#include "range.h"
+
+static Range nowhere;
+
+int emit()
+{
+    return nowhere.to;
+}

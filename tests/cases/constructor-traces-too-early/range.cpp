@@ -1,0 +1,6 @@
+#include "range.h"
+
+Range::Range()
+{
+    trace("empty range");
+}

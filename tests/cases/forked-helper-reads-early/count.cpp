@@ -1,0 +1,3 @@
+#include <cstdlib>
+
+int worker_count = std::getenv("DEMO_WORKERS") ? 8 : 4;

@@ -1,0 +1,6 @@
+void use_cache();
+
+int main()
+{
+    use_cache();
+}

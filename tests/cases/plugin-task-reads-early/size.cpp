@@ -1,0 +1,3 @@
+#include <cstdlib>
+
+int batch_size = std::getenv("DEMO_BATCH") ? 64 : 16;
