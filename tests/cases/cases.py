@@ -35,6 +35,7 @@ def build(name, out, compiler):
         return [link(files.split(","), f"lib{library}.so", "-shared",
                      f"-Wl,-soname,lib{library}.so") for library, files in entries]
 
-    link_libraries("PLUGINS")
-    return link(label["SOURCES"].split(), "prog", "-Wl,--no-as-needed", *link_libraries("LIBS"),
-                "-Wl,-rpath,$ORIGIN")
+    plugins, libraries = link_libraries("PLUGINS"), link_libraries("LIBS")
+    # A static, position-independent program that has a search path crashes as it starts.
+    search = ["-Wl,-rpath,$ORIGIN"] if plugins or libraries else []
+    return link(label["SOURCES"].split(), "prog", "-Wl,--no-as-needed", *libraries, *search)

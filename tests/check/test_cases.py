@@ -13,7 +13,7 @@ TOOLCHAINS = ["g++ -O2 -g", "clang++ -O0 -g", "g++ -O0 -g", "clang++ -O2 -g",
               "g++ -O2 -g -fuse-ld=mold", "clang++ -O2 -g -fuse-ld=lld"]
 WEAKER = ["g++ -O2", "clang++ -O2", "g++ -O2 -g -flto", "g++ -O2 -s",
           "clang++ -O2 -g -stdlib=libc++", "g++ -O2 -g -static-libstdc++"]
-STATIC = ["g++ -O2 -g -static", "clang++ -O0 -g -static-pie -fPIE"]
+STATIC = ["g++ -O2 -g -static", "g++ -O0 -g -static-pie", "clang++ -O2 -g -static"]
 ORDER_KINDS = {"use-before-init", "order-dependent"}
 FULL = bool(os.environ.get("ONSET_FULL_MATRIX"))
 
@@ -42,11 +42,13 @@ def is_right_about_fault(checked, label, compiler):
     if compiler.endswith(" -s"):
         # Its variables have no names, but it may not pass.
         return checked.returncode != 0 and {kind for kind, _ in checked.found} <= {label["EXPECT"]}
-    if "-flto" in compiler and label["EXPECT"] in ORDER_KINDS:
+    if "-flto" in compiler + label.get("FLAGS", "") and label["EXPECT"] in ORDER_KINDS:
         # The optimizer may reverse the files, or leave nothing that tells them apart.
         says_so = any("link-time" in (module["partial"] or "") for module in checked.report["modules"])
         return (checked.found <= {(kind, label["VARIABLE"]) for kind in ORDER_KINDS}
                 and bool(checked.found or says_so))
+    if "NEEDS_DEBUG_INFO" in label and "-g" not in compiler.split():
+        return checked.found <= expected
     return checked.found == expected and checked.returncode == 1
 
 

@@ -5,6 +5,8 @@
 #include "faults/object.h"
 #include "run/recording/omissions.h"
 
+#include <string.h>
+
 /* ---- Whose code it is ---- */
 
 static bool has_selected_source(const struct findings *findings, struct binary *binary)
@@ -90,6 +92,18 @@ void coverage_add_blindness(struct scene *scene, const struct record *record)
 
 /* ---- Modules ---- */
 
+static bool is_cxx(const struct binary *binary)
+{
+    for (unsigned i = 0; i < binary->image->dynamic->len; i++) {
+        GElf_Dyn entry = g_array_index(binary->image->dynamic, GElf_Dyn, i);
+        const char *needed =
+            entry.d_tag == DT_NEEDED ? image_dynamic_name(binary->image, entry.d_un.d_val) : NULL;
+        if (needed && strstr(needed, "c++"))
+            return true;
+    }
+    return binary->symbols.has_cxx || binary->symbols.has_guard_calls;
+}
+
 /* Sets *is_serious unless nearly all of the module was examined all the same. */
 static const char *gap_of(struct scene *scene, const struct mapping *mapping, bool *is_serious)
 {
@@ -115,7 +129,7 @@ static const char *gap_of(struct scene *scene, const struct mapping *mapping, bo
     }
     bool hides_guards = mapping->flags & MODULE_HIDDEN_GUARDS;
     *is_serious =
-        binary->gaps & GAP_STRIPPED && (starts_anything || hides_guards || binary->symbols.has_cxx);
+        binary->gaps & GAP_STRIPPED && (starts_anything || hides_guards || is_cxx(binary));
     if (*is_serious)
         return "it is stripped, so only its exported variables are known; keep its symbols, or "
                "give --debug-dir";

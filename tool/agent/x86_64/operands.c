@@ -56,7 +56,7 @@ static enum memory_use escape_use(const struct shape *shape, unsigned choice)
         return write_if(0x13, choice);
     case 0xae:
         return choice == 7 || (choice == 6 && shape->selector) ? USES_NOTHING
-                                                               : write_if(0x59, choice);
+                                                               : write_if(shape->selector == SELECTS_F3 ? 0x49 : 0x59, choice);
     case 0xba:
         return write_if(0xe0, choice);
     case 0xc7:
@@ -110,6 +110,8 @@ static enum memory_use use_in_0f38(const struct shape *shape)
     case 0xf9:
     case 0xfc:
         return USES_WRITE;
+    case 0x49:
+        return shape->selector == SELECTS_66 ? USES_WRITE : USES_READ;
     case 0x4b:
         return shape->selector == SELECTS_F3 ? USES_WRITE : USES_READ;
     case 0xf1:
@@ -134,7 +136,8 @@ enum memory_use operand_use(const uint8_t *code, const struct shape *shape)
     case MAP_0F3A:
         return is_in(opcode, 0x14, 0x17) || (opcode & ~0x22) == 0x19 || opcode == 0x1d
                    ? USES_WRITE
-                   : USES_VECTOR_READ;
+               : opcode == 0xf0 ? USES_READ
+                                : USES_VECTOR_READ;
     default: /* half precision */
         return opcode == 0x11 || opcode == 0x7e ? USES_WRITE : USES_VECTOR_READ;
     }
