@@ -51,7 +51,7 @@ static const struct record *announce(const struct exec *exec, char *const *envir
     library_path = library_path ? library_path : "";
 
     size_t size = PREFIX_ROOM + strlen(exec->path) + strlen(preload) + strlen(library_path);
-    struct record *request = log_begin(sandbox_place() != 0, process, 0, size);
+    struct record *request = log_begin_apart(sandbox_place() != 0, process, size);
     if (!request)
         return NULL;
     request->thread = (uint32_t)SYSTEM_CALL(gettid); /* exact even after a vfork, for ptrace */
@@ -78,7 +78,7 @@ static bool can_reach_command(const char *variables)
 
 static void report(enum record_kind kind, uint64_t process)
 {
-    struct record *record = log_begin(0, process, 0, 0);
+    struct record *record = log_begin_apart(0, process, 0);
     if (record) {
         record->thread = (uint32_t)SYSTEM_CALL(gettid);
         record_commit(record, kind);
@@ -91,7 +91,7 @@ static int run_with(const struct exec *exec, const struct record *answer, char *
     while (environment && environment[count])
         count++;
     size_t size = (ADDED_VARIABLES + count + 1) * sizeof(char *);
-    struct record *room = log_begin(0, 0, 0, size + FRESH_ROOM);
+    struct record *room = log_begin_apart(0, 0, size + FRESH_ROOM);
     if (!room)
         return exec->run(exec, environment);
     record_commit(room, RECORD_ANSWER);

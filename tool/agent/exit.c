@@ -59,6 +59,8 @@ static struct record *record_registration(enum routine_kind kind, uintptr_t hand
         ((struct registered_for_thread *)record_data(record))->offset =
             offset_in_its_block((uintptr_t)argument);
     record_commit(record, RECORD_REGISTER);
+    if (!for_thread && module)
+        watch_registered(record);
     return record;
 }
 

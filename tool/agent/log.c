@@ -94,7 +94,8 @@ static struct record *reserve(uint32_t image, unsigned detail, uint64_t a, uint6
     record->a = a;
     record->b = b;
     record->ticks = record_ticks();
-    __atomic_store_n(&last_place, place, __ATOMIC_RELAXED);
+    if (image)
+        __atomic_store_n(&last_place, place, __ATOMIC_RELAXED);
     return record;
 }
 
@@ -126,6 +127,11 @@ static uint32_t current_image(void)
 struct record *log_begin(unsigned detail, uint64_t a, uint64_t b, size_t data_size)
 {
     return log_is_open() ? reserve(current_image(), detail, a, b, data_size) : NULL;
+}
+
+struct record *log_begin_apart(unsigned detail, uint64_t a, size_t data_size)
+{
+    return log_is_open() ? reserve(0, detail, a, 0, data_size) : NULL;
 }
 
 struct record *log_add_text(enum record_kind kind, unsigned detail, uint64_t a, uint64_t b,

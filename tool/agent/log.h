@@ -17,6 +17,10 @@ bool log_is_open(void);
 /* For a record with data, which the caller fills and commits. NULL if it is dropped. */
 struct record *log_begin(unsigned detail, uint64_t a, uint64_t b, size_t data_size);
 
+/* The same for the records of an exec, which belong to no image. The child of a vfork writes them,
+   and must not be taken for the process whose memory it has borrowed. */
+struct record *log_begin_apart(unsigned detail, uint64_t a, size_t data_size);
+
 /* NULL if it is dropped. */
 struct record *log_add(enum record_kind kind, unsigned detail, uint64_t a, uint64_t b);
 struct record *log_add_text(enum record_kind kind, unsigned detail, uint64_t a, uint64_t b,

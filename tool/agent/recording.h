@@ -160,7 +160,8 @@ static inline void record_commit(struct record *record, enum record_kind kind)
 
 /* ---- What `check` asks the agent to watch, and what it gets back ---- */
 
-enum plan_phase { PLAN_START, PLAN_TEARDOWN };
+/* A PLAN_LATE adds to a teardown. Its `a` is where a REGISTER begins that was made in that. */
+enum plan_phase { PLAN_START, PLAN_TEARDOWN, PLAN_LATE };
 #define ALL_MODULES UINT64_MAX
 
 enum planned_flag {

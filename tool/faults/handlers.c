@@ -58,6 +58,13 @@ struct subject handler_subject(struct scene *scene, const struct registration *r
     return is_known ? subject : (struct subject){0};
 }
 
+/* Rust notes inside a thread-local that it has been destroyed, and programs may ask. */
+static bool is_rusts(const struct variable *variable)
+{
+    return g_regex_match_simple("^_R[A-Z]|^_ZN.*17h[0-9a-f]{16}E", variable->symbol, G_REGEX_RAW,
+                                0);
+}
+
 struct subject thread_local_destroyed(struct scene *scene, uint64_t place)
 {
     const struct registration *registration = g_hash_table_lookup(
@@ -80,7 +87,7 @@ struct subject thread_local_destroyed(struct scene *scene, uint64_t place)
     const struct extent *extent =
         offset < TLS_BASE ? binary_extent_at(binary, TLS_BASE + offset) : NULL;
     if (!extent || extent->guard || extent->range.start != TLS_BASE + offset ||
-        extent->variable->macro)
+        extent->variable->macro || is_rusts(extent->variable))
         return (struct subject){0};
     return subject_of(mapping, extent->variable, (struct range){offset, extent->range.size});
 }

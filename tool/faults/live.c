@@ -37,7 +37,9 @@ static int open_through_any_thread(int pid, const char *name)
 
 live_memory live_memory_open(const struct history *history, struct process *process)
 {
-    return (live_memory){open_through_any_thread(process_outer_pid(history, process), "mem")};
+    int file = open_through_any_thread(process_outer_pid(history, process), "mem");
+    g_autoptr(GArray) threads = file < 0 ? live_threads(history, process) : NULL;
+    return (live_memory){file, threads && threads->len > 0};
 }
 
 void live_memory_close(live_memory *memory)

@@ -84,7 +84,9 @@ enum roll_verdict roll_call_answer(struct scene *scene, const struct record *req
         g_hash_table_remove_all(scene->attendance);
     g_autoptr(GHashTable) translated = translated_threads(request);
     g_autoptr(GArray) threads = live_threads(scene->checker->history, scene->process);
-    bool is_hidden = threads->len == 0;
+    /* A process with no threads left has been killed meanwhile. */
+    bool is_hidden = scene->process->outer_pid == 0 &&
+                     scene->process->name >> NAMESPACE_SHIFT == UNKNOWN_NAMESPACE;
     enum roll_verdict verdict = ROLL_COMPLETE;
     for (unsigned i = 0; i < threads->len; i++) {
         const struct live_thread *thread = &g_array_index(threads, struct live_thread, i);

@@ -119,10 +119,20 @@ GArray *teardown_plan(struct scene *scene, const struct record *request)
         return NULL;
     g_auto(live_memory) memory = live_memory_open(scene->checker->history, scene->process);
     g_autoptr(GHashTable) planned = g_hash_table_new(NULL, NULL);
-    struct teardown_planner planner = {
-        scene, request->a == ALL_MODULES ? NULL : scene_mapping_at(scene, request->a), memory,
-        g_array_new(false, false, sizeof(struct planned)), planned};
-    if (planner.closing || request->a == ALL_MODULES)
+    struct teardown_planner planner = {scene,
+                                       request->a == ALL_MODULES || request->detail == PLAN_LATE
+                                           ? NULL
+                                           : scene_mapping_at(scene, request->a),
+                                       memory, g_array_new(false, false, sizeof(struct planned)),
+                                       planned};
+    const struct registration *late =
+        request->detail == PLAN_LATE
+            ? g_hash_table_lookup(scene->checker->history->registration_by_place,
+                                  GSIZE_TO_POINTER(request->a))
+            : NULL;
+    if (late)
+        plan_registration(&planner, late);
+    else if (planner.closing || request->a == ALL_MODULES)
         plan_process(&planner, scene->process, NEVER);
     return planner.plan;
 }

@@ -9,20 +9,21 @@
 #include <time.h>
 
 /* The pauses between looks grow to a millisecond, so these make a few seconds. */
-enum { MAX_LOOKS = 4000, FIRST_PAUSE_NS = 20 * 1000, LONGEST_PAUSE_NS = 1000 * 1000 };
+enum { MAX_LOOKS = 3000, FIRST_PAUSE_NS = 20 * 1000, LONGEST_PAUSE_NS = 1000 * 1000 };
 
-/* Each of these may return early if its thread is stopped while it has done part of its work. */
-static struct {
-    const char *name;
-    uintptr_t address;
-} functions[] = {
-    {"read", 0},        {"readv", 0},    {"pread64", 0},         {"write", 0},
-    {"writev", 0},      {"recv", 0},     {"recvfrom", 0},        {"recvmsg", 0},
-    {"recvmmsg", 0},    {"send", 0},     {"sendto", 0},          {"sendmsg", 0},
-    {"sendmmsg", 0},    {"sendfile", 0}, {"splice", 0},          {"getrandom", 0},
-    {"ioctl", 0},       {"syscall", 0},  {"__read_nocancel", 0}, {"__write_nocancel", 0},
-    {"sched_yield", 0}, /* harmless, but a loop around it spends little time of its own */
+/* The first may return early if their thread is stopped while they have done part of their work.
+ * The rest would not, but a loop around one shows so little time of its own that it would never be
+ * found computing. */
+static const char *const names[] = {
+    "read",        "readv",    "pread64",  "write",           "writev",
+    "recv",        "recvfrom", "recvmsg",  "recvmmsg",        "send",
+    "sendto",      "sendmsg",  "sendmmsg", "sendfile",        "splice",
+    "getrandom",   "ioctl",    "syscall",  "__read_nocancel", "__write_nocancel",
+    "sched_yield", "mmap",     "munmap",   "mremap",          "madvise",
+    "open",        "close",    "fsync",    "fallocate",       "copy_file_range",
+    "getdents64",  "pwrite64",
 };
+static uintptr_t addresses[COUNT_OF(names)];
 
 struct gate {
     struct probe probe;
@@ -34,14 +35,14 @@ static struct gate *set_gates;
 
 const char *enlist_function_name(size_t index)
 {
-    return index < COUNT_OF(functions) ? functions[index].name : NULL;
+    return index < COUNT_OF(names) ? names[index] : NULL;
 }
 
 void enlist_function_found(const char *name, uintptr_t address)
 {
-    for (size_t index = 0; index < COUNT_OF(functions); index++)
-        if (!functions[index].address && is_equal(name, functions[index].name))
-            functions[index].address = address;
+    for (size_t index = 0; index < COUNT_OF(names); index++)
+        if (!addresses[index] && is_equal(name, names[index]))
+            addresses[index] = address;
 }
 
 /* Taking the lock makes the thread wait while the command is looking, so that it cannot be stopped
@@ -82,10 +83,9 @@ static bool set_gate(uintptr_t site)
 
 static bool gate_functions(void)
 {
-    bool all = functions[0].address;
-    for (size_t index = 0; index < COUNT_OF(functions); index++)
-        all &= !functions[index].address ||
-               cpu_find_probe_sites(functions[index].address, 0, set_gate);
+    bool all = addresses[0];
+    for (size_t index = 0; index < COUNT_OF(names); index++)
+        all &= !addresses[index] || cpu_find_probe_sites(addresses[index], 0, set_gate);
     return all;
 }
 

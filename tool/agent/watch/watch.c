@@ -13,6 +13,7 @@
 #include "translate/regions.h"
 #include "translate/signals.h"
 #include "translate/system_calls.h"
+#include "views.h"
 
 static bool can_translate;
 
@@ -60,10 +61,12 @@ void watch_start(void)
 
 /* ---- Sessions ---- */
 
-static void follow_plan(enum plan_phase phase, uint64_t module)
+static void follow_plan(enum plan_phase request, uint64_t subject)
 {
+    enum plan_phase phase = request == PLAN_LATE ? PLAN_TEARDOWN : request;
+    bool is_new = request != PLAN_LATE || !variables_are_planned(phase);
     struct thread *self = threads_suspend();
-    const struct record *answer = log_await_answer(log_add(RECORD_PLAN, phase, module, 0));
+    const struct record *answer = log_await_answer(log_add(RECORD_PLAN, request, subject, 0));
     const struct planned *plan = answer ? record_data(answer) : NULL;
     size_t count = answer ? answer->size / sizeof *plan : 0;
     while (count > 0 && plan[count - 1].flags & PLANNED_BARE_GUARD)
@@ -78,6 +81,8 @@ static void follow_plan(enum plan_phase phase, uint64_t module)
         regions_forget();
         threads_flush_cache(self);
         threads_end_hold(hold);
+    }
+    if (count > 0 && is_new) {
         for (int signal = 1; exit_has_begun() && signal < NSIG; signal++)
             signals_wrap_current(signal);
         uint32_t before = session_interruptions();
@@ -134,7 +139,7 @@ void watch_finalizers_begin(const struct module *module)
 {
     if (!can_translate || exit_has_begun() || closing_module == module)
         return;
-    closing_module = module;
+    __atomic_store_n(&closing_module, module, __ATOMIC_RELAXED);
     follow_plan(PLAN_TEARDOWN, module->bias);
 }
 
@@ -143,7 +148,7 @@ void watch_module_unloaded(struct module *module)
     stop_awaiting(module);
     if (!can_translate)
         return;
-    closing_module = NULL;
+    __atomic_store_n(&closing_module, NULL, __ATOMIC_RELAXED);
     end_phase(PLAN_TEARDOWN);
     struct hold hold = threads_hold();
     variables_drop_range(module->bias, module->end);
@@ -161,6 +166,16 @@ void watch_exit_begins(void)
         return;
     end_phase(PLAN_START);
     follow_plan(PLAN_TEARDOWN, ALL_MODULES);
+}
+
+/* A local static may be used for the first time by a destructor, and die before the next one. */
+void watch_registered(const struct record *registration)
+{
+    const struct module *closing = __atomic_load_n(&closing_module, __ATOMIC_RELAXED);
+    if (can_translate &&
+        (exit_has_begun() ||
+         (closing && module_at(record_registered(registration)->module) == closing)))
+        follow_plan(PLAN_LATE, views_place_of(registration));
 }
 
 /* ---- Routines ---- */

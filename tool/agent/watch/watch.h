@@ -24,6 +24,7 @@ void watch_initializers_end(struct module *module);
 
 void watch_finalizers_begin(const struct module *module);
 void watch_exit_begins(void);
+void watch_registered(const struct record *registration);
 
 /* It lies on the stack just above the routine's own frames. */
 struct watched_routine {

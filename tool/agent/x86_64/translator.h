@@ -47,6 +47,12 @@ static inline void put_state_move(struct translator *t, bool loads, unsigned num
 
 static inline void put_transfer(struct translator *t, bool calls, enum cpu_routine routine)
 {
+    int64_t distance = (int64_t)(glue_routines[routine] - (cache_runnable(t->draft) + JUMP_SIZE));
+    if (fits_32_bits(distance)) {
+        PUT(t, calls ? 0xe8 : 0xe9);
+        put_32(t, (uint64_t)distance);
+        return;
+    }
     PUT(t, 0x65, 0xff, calls ? 0x14 : 0x24, 0x25);
     put_32(t, STATE_ROUTINES + routine * sizeof(uintptr_t));
 }

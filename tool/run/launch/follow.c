@@ -106,13 +106,14 @@ void follower_answer_exec(struct follower *follower, struct run *run, struct rec
     exec->pid = pid;
     int thread =
         program->needs_injection ? identity_of_thread(request->a, pid, request->thread) : 0;
-    exec->was_cut_short =
-        real_path_exists && !program->obstacle && !program->needs_injection && !request->detail;
+    exec->was_cut_short = real_path_exists && !program->obstacle && !request->detail;
     g_autoptr(GError) error = NULL;
     if (program->obstacle)
         exec->reason = g_strdup(program->obstacle);
     else if (program->needs_injection && !inject_prepare(thread, &error))
         exec->reason = g_strdup(error->message);
+    /* ptrace also fails on a process that has just been killed. */
+    exec->was_cut_short &= !error || !proc_is_running(pid);
 
     g_autoptr(GString) variables = follower_variables(follower, program);
     request->ticks = record_ticks(); /* the time spent here is not the program's */
@@ -130,4 +131,21 @@ void follower_exec_failed(struct follower *follower, const struct record *record
     if (g_hash_table_steal_extended(follower->traced, GSIZE_TO_POINTER(record->a), NULL, &thread) &&
         ptrace(PTRACE_INTERRUPT, GPOINTER_TO_INT(thread), 0, 0) == 0)
         g_hash_table_add(follower->abandoned, thread);
+}
+
+void follower_stopped(struct follower *follower, struct run *run, pid_t thread, int status)
+{
+    bool is_abandoned = g_hash_table_remove(follower->abandoned, GINT_TO_POINTER(thread));
+    if (inject_at_stop(thread, status, is_abandoned, run->agent_path))
+        return;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, run->history->execs);
+    for (void *value; g_hash_table_iter_next(&iterator, NULL, &value);) {
+        struct unfollowed *exec = value;
+        if (exec->pid == thread && !exec->reason) {
+            exec->reason =
+                g_strdup("it is static, and the kernel refused to map the agent into it");
+            exec->was_cut_short = false;
+        }
+    }
 }

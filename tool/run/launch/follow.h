@@ -28,4 +28,7 @@ GString *follower_variables(const struct follower *follower, const struct progra
 void follower_answer_exec(struct follower *follower, struct run *run, struct record *request);
 void follower_exec_failed(struct follower *follower, const struct record *record);
 
+/* A thread that is being given the agent has stopped. */
+void follower_stopped(struct follower *follower, struct run *run, pid_t thread, int status);
+
 #endif

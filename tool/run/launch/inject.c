@@ -65,20 +65,19 @@ static uint64_t load(pid_t thread, const struct image *agent)
     return is_loaded ? (uint64_t)base + agent->header.e_entry : 0;
 }
 
-static void inject(pid_t thread, const struct image *agent)
+static bool inject(pid_t thread, const struct image *agent)
 {
     uint64_t mask;
     uint64_t everything = UINT64_MAX;
     if (ptrace(PTRACE_GETSIGMASK, thread, sizeof mask, &mask) != 0)
-        return;
+        return false;
     ptrace(PTRACE_SETSIGMASK, thread, sizeof everything, &everything);
     uint64_t entry = run_to_system_call(thread) ? load(thread, agent) : 0;
-    if (entry)
-        remote_jump(thread, entry);
     ptrace(PTRACE_SETSIGMASK, thread, sizeof mask, &mask);
+    return entry && remote_jump(thread, entry);
 }
 
-void inject_at_stop(pid_t thread, int status, bool is_abandoned, const char *agent_path)
+bool inject_at_stop(pid_t thread, int status, bool is_abandoned, const char *agent_path)
 {
     int event = status >> 16;
     if (event != PTRACE_EVENT_EXEC) {
@@ -91,12 +90,12 @@ void inject_at_stop(pid_t thread, int status, bool is_abandoned, const char *age
             ptrace(signal == SIGTRAP ? PTRACE_CONT : PTRACE_LISTEN, thread, 0, 0);
         else
             ptrace(PTRACE_CONT, thread, 0, signal);
-        return;
+        return true;
     }
     g_autoptr(GBytes) contents = map_file(agent_path, NULL);
     struct image *agent = contents ? image_open(contents, true, NULL) : NULL;
-    if (agent)
-        inject(thread, agent);
+    bool has_agent = agent && inject(thread, agent);
     image_free(agent);
-    ptrace(PTRACE_DETACH, thread, 0, 0);
+    /* One that cannot be let go has been killed. */
+    return ptrace(PTRACE_DETACH, thread, 0, 0) != 0 || has_agent;
 }

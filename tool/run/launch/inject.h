@@ -11,7 +11,7 @@
 bool inject_prepare(pid_t thread, GError **error);
 
 /* For each stop of such a thread. Lets it go on, with the agent if the stop is its exec. One whose
- * exec has failed `is_abandoned`. */
-void inject_at_stop(pid_t thread, int status, bool is_abandoned, const char *agent_path);
+ * exec has failed `is_abandoned`. False if the new program goes on without the agent. */
+bool inject_at_stop(pid_t thread, int status, bool is_abandoned, const char *agent_path);
 
 #endif

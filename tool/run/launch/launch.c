@@ -1,6 +1,5 @@
 #include "run/launch/launch.h"
 
-#include "run/launch/inject.h"
 #include "run/launch/signals.h"
 #include "run/launch/start.h"
 #include "run/launch/survivors.h"
@@ -50,10 +49,7 @@ static void collect_children(struct launcher *launcher)
     int status;
     for (pid_t child; (child = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
         if (WIFSTOPPED(status)) {
-            inject_at_stop(
-                child, status,
-                g_hash_table_remove(launcher->follower.abandoned, GINT_TO_POINTER(child)),
-                run->agent_path);
+            follower_stopped(&launcher->follower, run, child, status);
         } else if (child == run->pid) {
             run->status = status;
             run->end_ticks = record_ticks();

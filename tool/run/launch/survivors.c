@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "run/recording/identity.h"
 
-#include <signal.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -15,13 +14,6 @@ static bool is_mapped(const struct run *run)
            flock(run->recording_file, LOCK_UN) != 0;
 }
 
-static bool is_running(int pid)
-{
-    g_autofree char *status = pid ? proc_read(pid, pid, "stat") : NULL;
-    const char *state = status ? strrchr(status, ')') : NULL;
-    return state && !g_str_has_prefix(state, ") Z");
-}
-
 /* A process has no mapping between an exec and the agent's start, and takes no lock if it has
  * inherited a seccomp filter. The history knows of both. */
 bool survivors_remain(const struct run *run)
@@ -31,13 +23,13 @@ bool survivors_remain(const struct run *run)
     g_hash_table_iter_init(&iterator, history->execs);
     for (void *value; g_hash_table_iter_next(&iterator, NULL, &value);) {
         const struct unfollowed *exec = value;
-        if (!exec->reason && is_running(exec->pid))
+        if (!exec->reason && proc_is_running(exec->pid))
             return true;
     }
     for (unsigned i = 0; i < history->processes->len; i++) {
         struct process *process = history->processes->pdata[i];
         if (process_is_alive(process) && !process->exec &&
-            is_running(process_outer_pid(history, process)))
+            proc_is_running(process_outer_pid(history, process)))
             return true;
     }
     return is_mapped(run);
@@ -88,5 +80,6 @@ void survivors_abandon(struct run *run)
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, run->history->execs);
     for (void *exec; g_hash_table_iter_next(&iterator, NULL, &exec);)
-        ((struct unfollowed *)exec)->was_cut_short &= !is_running(((struct unfollowed *)exec)->pid);
+        ((struct unfollowed *)exec)->was_cut_short &=
+            !proc_is_running(((struct unfollowed *)exec)->pid);
 }

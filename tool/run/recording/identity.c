@@ -31,6 +31,12 @@ char *proc_read(int pid, int thread, const char *name)
     return text;
 }
 
+bool proc_is_running(int pid)
+{
+    g_autofree char *status = pid ? proc_read(pid, pid, "status") : NULL;
+    return status && strstr(status, "\nVmSize:");
+}
+
 bool maps_have_recording(const struct recording *recording, const char *maps)
 {
     g_autofree char *inode = g_strdup_printf(" %" PRIu64 " ", recording->inode);

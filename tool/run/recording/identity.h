@@ -20,6 +20,9 @@ GArray *proc_ids(const char *folder);
 /* The text of /proc/PID/task/THREAD/NAME, or NULL with errno set. Free it. */
 char *proc_read(int pid, int thread, const char *name);
 
+/* False also for one that is ending. */
+bool proc_is_running(int pid);
+
 /* Whether the text of a process's "maps" shows that it is part of the run. */
 bool maps_have_recording(const struct recording *recording, const char *maps);
 
