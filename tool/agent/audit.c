@@ -10,7 +10,7 @@
 #include <link.h>
 
 static bool started;
-static bool first_load_is_over;
+static bool first_load_is_over, has_closed_modules;
 
 /* glibc gives an initializer the arguments of main. */
 __attribute__((constructor)) static void start(int count, char **arguments, char **environment)
@@ -58,18 +58,33 @@ AGENT_EXPORT unsigned la_objopen(struct link_map *map, Lmid_t lmid, uintptr_t *c
 AGENT_EXPORT unsigned la_objclose(uintptr_t *cookie)
 {
     /* Exit closes every module too, but leaves them mapped. */
-    struct module *module = exit_has_begun() ? NULL : module_find(*cookie);
+    struct module *module = exit_has_begun() && !exit_is_in_dlclose() ? NULL : module_find(*cookie);
     if (module) {
-        watch_module_unloaded(module);
-        log_add(RECORD_UNLOAD, 0, module->bias, 0);
-        module_free(module);
+        module->is_closed = has_closed_modules = true;
+        watch_module_closed(module);
     }
     return 0;
+}
+
+/* The loader closes a library before it runs the finalizers of those that the library needs, and
+ * unmaps them all after that. */
+static void unload_closed_modules(void)
+{
+    has_closed_modules = false;
+    for (struct module *module = module_newest(); module; module = module->next) {
+        if (module->is_closed) {
+            watch_module_unloaded(module);
+            log_add(RECORD_UNLOAD, 0, module->bias, 0);
+            module_free(module);
+        }
+    }
 }
 
 AGENT_EXPORT void la_activity(uintptr_t *cookie, unsigned flag)
 {
     (void)cookie;
+    if (has_closed_modules)
+        unload_closed_modules();
     if (flag == LA_ACT_ADD && first_load_is_over)
         log_add(RECORD_LOADING, 0, 0, 0);
     if (flag == LA_ACT_CONSISTENT)

@@ -71,6 +71,9 @@ static bool can_reach_command(const char *variables)
     long recording_result =
         SYSTEM_CALL(faccessat, AT_FDCWD, variables + strlen(ENVIRONMENT_RECORDING), R_OK | W_OK);
     long agent_result = SYSTEM_CALL(faccessat, AT_FDCWD, audit + strlen(ENVIRONMENT_AUDIT), R_OK);
+    /* The loader ignores the agent in a program whose real and effective ids differ. */
+    if (SYSTEM_CALL(getuid) != SYSTEM_CALL(geteuid) || SYSTEM_CALL(getgid) != SYSTEM_CALL(getegid))
+        return sandbox_place();
     /* A seccomp filter may forbid asking, and then it is worth a try. */
     return (recording_result == 0 && agent_result == 0) ||
            (sandbox_place() && agent_result == -EPERM);

@@ -16,6 +16,23 @@ bool exit_has_begun(void)
     return __atomic_load_n(&exiting, __ATOMIC_RELAXED);
 }
 
+/* Relaxed: the loader's lock keeps a dlclose apart from its own closing of modules at exit. */
+static unsigned dlcloses;
+
+bool exit_is_in_dlclose(void)
+{
+    return __atomic_load_n(&dlcloses, __ATOMIC_RELAXED) > 0;
+}
+
+static int hook_dlclose(void *handle, FILLER second, FILLER third, FILLER fourth, FILLER fifth,
+                        int (*original)(void *))
+{
+    __atomic_fetch_add(&dlcloses, 1, __ATOMIC_RELAXED);
+    int result = original(handle);
+    __atomic_fetch_sub(&dlcloses, 1, __ATOMIC_RELAXED);
+    return result;
+}
+
 static void run_handler(void *argument)
 {
     const struct record *registration = argument;
@@ -113,6 +130,7 @@ static void hook_end(int status, FILLER second, FILLER third, FILLER fourth, FIL
 const struct hook exit_hooks[] = {
     {"__cxa_atexit", (any_function *)hook_atexit, NULL},
     {"__cxa_thread_atexit_impl", (any_function *)hook_thread_atexit, NULL},
+    {"dlclose", (any_function *)hook_dlclose, NULL},
     {"on_exit", (any_function *)hook_on_exit, NULL},
     {"exit", (any_function *)hook_exit, NULL},
     {"_exit", (any_function *)hook_end, NULL},

@@ -20,6 +20,7 @@ extern const struct hook exit_hooks[], exec_hooks[], guard_hooks[], kernel_hooks
 void hooks_install(struct module *module, const char *path);
 
 bool exit_has_begun(void);
+bool exit_is_in_dlclose(void);
 
 /* Starts this program anew, with variables that the command makes for it. Another program's may
    leave too little room for its thread-locals. Returns only on failure. */

@@ -194,8 +194,10 @@ bool log_open(const char *path, uint64_t filter)
     sandbox_inherit(filter);
     views_keep_out_of_cores();
     identity = map_memory(PAGE);
-    if (!identity || SYSTEM_CALL(madvise, identity, PAGE, MADV_WIPEONFORK) != 0)
+    if (!identity || SYSTEM_CALL(madvise, identity, PAGE, MADV_WIPEONFORK) != 0) {
+        opened->has_refusals = true;
         return false;
+    }
     recording = opened;
     last_process = log_process();
     *identity = (struct identity){new_image_number(), (uint32_t)last_process, 0};

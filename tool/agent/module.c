@@ -25,6 +25,14 @@ static void find_segments(struct module *module)
         module->segment_count = 0;
 }
 
+/* Other threads read them without the loader's lock, perhaps while the module is being unmapped. */
+static void keep_segments(struct module *module)
+{
+    size_t size = module->segment_count * sizeof *module->segments;
+    Elf64_Phdr *copy = allocate(size);
+    module->segments = copy ? memcpy(copy, module->segments, size) : module->segments;
+}
+
 static void find_extent(struct module *module)
 {
     /* Without its header, the dynamic section is known to come after the code. */
@@ -54,6 +62,7 @@ struct module *module_new(uintptr_t bias, Elf64_Dyn *dynamic, unsigned flags)
     for (size_t kind = 0; kind < TABLE_KINDS; kind++)
         fresh.tables[kind].binding_address = module->tables[kind].binding_address;
     find_segments(&fresh);
+    keep_segments(&fresh);
     find_extent(&fresh);
     *module = fresh;
     /* Release: pairs with the acquire in module_newest. */

@@ -34,7 +34,7 @@ struct module {
     const Elf64_Phdr *segments;
     size_t segment_count;
     unsigned flags; /* enum module_flag */
-    bool awaits_initializers;
+    bool awaits_initializers, is_closed;
     struct module *next, *next_free;
 };
 

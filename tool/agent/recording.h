@@ -113,6 +113,7 @@ struct recording {
      */
     _Alignas(8) uint32_t lifeline[16];
     bool counts_faults, checks;
+    bool has_refusals;    /* the agent could not start in some program, and has not said which */
     bool translates_main; /* for testing the translator: nothing ends the first session */
 };
 

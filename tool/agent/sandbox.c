@@ -25,6 +25,13 @@ static struct record *newest_filter(void)
     return __atomic_load_n(&newest, __ATOMIC_ACQUIRE);
 }
 
+/* NULL for the place 0. */
+static struct record *filter_at(uint64_t place)
+{
+    const struct record *head = place ? views_at(place, sizeof *head) : NULL;
+    return head ? views_at(place, record_length(head->size)) : NULL;
+}
+
 static uint32_t calculate(uint16_t operation, uint32_t left, uint32_t right)
 {
     switch (BPF_OP(operation)) {
@@ -104,8 +111,7 @@ bool sandbox_allows(const struct system_call *call)
     struct seccomp_data data = {
         (int)call->number, CPU_AUDIT_ARCHITECTURE, (uintptr_t)raw_system_call_made, {0}};
     memcpy(data.args, call->arguments, sizeof data.args);
-    for (const struct record *filter = newest_filter(); filter;
-         filter = filter->a ? views_at(filter->a, sizeof *filter) : NULL) {
+    for (const struct record *filter = newest_filter(); filter; filter = filter_at(filter->a)) {
         /* Relaxed: a filter that is heeded a moment too long costs only a call. */
         uint64_t flags = __atomic_load_n(&filter->b, __ATOMIC_RELAXED);
         if (flags & FILTER_WAS_REFUSED || (flags & FILTER_SPARES_MAIN && log_is_main_thread()))
@@ -150,6 +156,7 @@ struct record *sandbox_add(const struct system_call *call)
     struct record *filter = log_begin(0, 0, is_strict ? FILTER_IS_STRICT : 0, size);
     if (!filter)
         return NULL;
+    views_map_ahead(views_place_of(filter));
     /* A filter binds its own thread and those that it starts, unless it asks for all. */
     bool binds_all = !by_prctl && call->arguments[1] & SECCOMP_FILTER_FLAG_TSYNC;
     filter->b |= binds_all || log_is_main_thread() ? 0 : FILTER_SPARES_MAIN;
@@ -177,6 +184,8 @@ uint64_t sandbox_place(void)
 
 void sandbox_inherit(uint64_t place)
 {
-    const struct record *head = place ? views_at(place, sizeof *head) : NULL;
-    newest = head ? views_at(place, record_length(head->size)) : NULL;
+    /* Mapping one is a system call, so all are mapped before any is consulted. */
+    for (const struct record *filter = filter_at(place); filter; filter = filter_at(filter->a))
+        continue;
+    newest = filter_at(place);
 }

@@ -1,15 +1,17 @@
 #include "views.h"
 
+#include "recording.h"
+
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 
 /* Each starts at the recording's beginning. Relaxed: an address is all that an entry publishes. */
-static char *views[8];
+static char *views[12];
 
 static uint64_t size_of(size_t view)
 {
-    return UINT64_C(32) << 20 << view;
+    return UINT64_C(2) << 20 << view;
 }
 
 void *views_open(const char *path, bool is_filtered)
@@ -23,6 +25,9 @@ void *views_open(const char *path, bool is_filtered)
      */
     if (!is_filtered)
         SYSTEM_CALL(flock, file, LOCK_SH | LOCK_NB);
+    /* Otherwise this program would pass for one that was killed before it had begun. */
+    if (is_error(memory) && !is_filtered)
+        SYSTEM_CALL(pwrite64, file, "\1", 1, offsetof(struct recording, has_refusals));
     SYSTEM_CALL(close, file);
     return is_error(memory) ? NULL : (views[0] = (char *)memory);
 }
@@ -56,6 +61,14 @@ void *views_at(uint64_t place, uint64_t size)
         }
     }
     return NULL;
+}
+
+void views_map_ahead(uint64_t place)
+{
+    enum { SPARE = 16 << 20 };
+    for (size_t view = 1; view < COUNT_OF(views) && size_of(view - 1) < place + SPARE; view++)
+        if (size_of(view) > place)
+            (void)views_at(size_of(view) - 1, 1);
 }
 
 uint64_t views_place_of(const void *pointer)

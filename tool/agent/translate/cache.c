@@ -24,17 +24,18 @@ struct chunk {
     size_t size, used;
     struct mark *marks;
     size_t mark_count;
-    char *data; /* grows down towards the marks */
+    char *data;          /* grows down towards the marks */
+    uint64_t generation; /* of its newest block */
 };
 
 __attribute__((visibility("hidden"))) struct block *cache_recent[BUCKETS];
 static struct block *buckets[BUCKETS];
 static struct chunk chunks[MAX_CHUNKS];
 static size_t chunk_count, current;
-/* Both are places in one list, by `older`. The blocks from the second on have been flushed. */
-static struct block *newest_block, *newest_forgotten;
+static struct block *newest_block;
 static struct link *newest_link;
 static uint64_t generation;
+static bool has_stale_recent; /* a thread may have remembered a block that was being flushed */
 
 static void empty(struct chunk *chunk)
 {
@@ -82,11 +83,12 @@ static bool has_room(const struct chunk *chunk)
            chunk->data - (char *)(chunk->marks + chunk->mark_count) >= 2 * (ptrdiff_t)BLOCK_ROOM;
 }
 
-bool cache_begin(struct draft *draft)
+bool cache_begin(struct draft *draft, bool may_grow)
 {
-    while (current < chunk_count && !has_room(&chunks[current]))
-        current++;
-    if (current == chunk_count && !add_chunk())
+    if (current == chunk_count || !has_room(&chunks[current]))
+        for (current = 0; current < chunk_count && chunks[current].used > 0;)
+            current++;
+    if (current == chunk_count && (!may_grow || !add_chunk()))
         return false;
     struct chunk *chunk = &chunks[current];
     *draft = (struct draft){.next = chunk->code.writable + chunk->used,
@@ -126,6 +128,7 @@ struct block *cache_commit(const struct draft *draft, uintptr_t source, size_t s
     if (copies)
         memcpy(block->copy, (const void *)source, size);
     newest_block = block;
+    chunk->generation = generation;
     chunk->used = (size_t)(draft->next - draft->base);
     /* Releases: they pair with the acquires in cache_mark_at and cache_find. */
     __atomic_store_n(&chunk->mark_count, (size_t)(draft->marks_end - chunk->marks),
@@ -168,7 +171,8 @@ const struct mark *cache_mark_at(uintptr_t address, uintptr_t *offset)
 
 uint64_t cache_generation(void)
 {
-    return generation;
+    /* Acquire: pairs with the release in cache_flush. */
+    return __atomic_load_n(&generation, __ATOMIC_ACQUIRE);
 }
 
 void cache_link(struct link *link, const struct block *block)
@@ -184,43 +188,53 @@ void cache_link(struct link *link, const struct block *block)
 
 void cache_flush(void)
 {
-    /* Relaxed: threads.c has a fence between this and its look at the other threads. */
-    for (struct block *block = newest_block; block != newest_forgotten; block = block->older) {
-        __atomic_store_n(&buckets[block->source % BUCKETS], NULL, __ATOMIC_RELAXED);
+    /* Relaxed: the release of the generation comes after, and so does a fence in threads.c. */
+    for (; newest_block; newest_block = newest_block->older) {
+        size_t index = newest_block->source % BUCKETS;
+        __atomic_store_n(&buckets[index], NULL, __ATOMIC_RELAXED);
+        if (__atomic_load_n(&cache_recent[index], __ATOMIC_RELAXED))
+            __atomic_store_n(&cache_recent[index], NULL, __ATOMIC_RELAXED);
         /* Another thread may be about to remember it. */
-        __atomic_store_n(&block->entry, 0, __ATOMIC_RELAXED);
+        __atomic_store_n(&newest_block->entry, 0, __ATOMIC_RELAXED);
     }
-    newest_forgotten = newest_block;
-    generation++;
+    __atomic_store_n(&generation, generation + 1, __ATOMIC_RELEASE);
 }
 
 void cache_unlink(void)
 {
+    has_stale_recent = true;
     for (; newest_link; newest_link = newest_link->older)
         cpu_link(newest_link->site, newest_link->to_writable, newest_link->stub);
 }
 
-void cache_reclaim(void)
+void cache_reclaim(uint64_t oldest_in_use)
 {
-    for (; newest_forgotten; newest_forgotten = newest_forgotten->older)
-        if (cache_recent[newest_forgotten->source % BUCKETS])
-            cache_recent[newest_forgotten->source % BUCKETS] = NULL;
-    cpu_forget_sequences();
-    newest_block = NULL;
-    newest_link = NULL;
-    for (current = 0; current < chunk_count; current++)
-        empty(&chunks[current]);
-    current = 0;
+    bool any = false;
+    for (struct chunk *chunk = chunks; chunk < chunks + chunk_count; chunk++) {
+        if (chunk->used > 0 && chunk->generation < oldest_in_use) {
+            cpu_forget_sequences(chunk->code.address, chunk->code.address + chunk->size);
+            empty(chunk);
+            any = true;
+        }
+    }
+    for (size_t index = 0; any && has_stale_recent && index < BUCKETS; index++)
+        __atomic_store_n(&cache_recent[index], NULL, __ATOMIC_RELAXED);
+    if (oldest_in_use == CACHE_UNUSED) {
+        newest_link = NULL;
+        current = 0;
+        has_stale_recent &= !any;
+    }
 }
 
-void cache_start_afresh(void)
+void cache_start_afresh(bool had_other_threads)
 {
     cache_flush();
+    has_stale_recent |= had_other_threads;
+    cache_reclaim(CACHE_UNUSED);
     /* The parent still uses the pages that have two views. */
     size_t kept = 0;
     for (size_t index = 0; index < chunk_count; index++)
         if (chunks[index].code.address == (uintptr_t)chunks[index].code.writable)
             chunks[kept++] = chunks[index];
     chunk_count = kept;
-    cache_reclaim();
 }

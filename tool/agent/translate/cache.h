@@ -4,8 +4,8 @@
  * everything else needs the agent's.
  *
  * Nothing is ever removed alone. A flush forgets every block and undoes every link, so that each
- * thread comes back to the translator at its next branch. The memory is used again only when no
- * other thread can be in it.
+ * thread comes back to the translator at its next branch. Memory is used again once every thread
+ * has done so.
  */
 #ifndef ONSET_AGENT_CACHE_H
 #define ONSET_AGENT_CACHE_H
@@ -74,7 +74,7 @@ struct link *cache_add_link(struct draft *draft, uintptr_t target);
 void cache_finish_link(struct link *link);
 
 /* False if there is no room for another block. */
-bool cache_begin(struct draft *draft);
+bool cache_begin(struct draft *draft, bool may_grow);
 /* With `copies`, the block keeps a copy of its source, and has no entry. */
 struct block *cache_commit(const struct draft *draft, uintptr_t source, size_t size, bool copies);
 
@@ -92,9 +92,13 @@ void cache_link(struct link *link, const struct block *block);
 /* A flush is followed by the second if a thread may be in the cache, and else by the third. */
 void cache_flush(void);
 void cache_unlink(void);
-void cache_reclaim(void);
+
+/* Frees the chunks whose blocks are all of earlier generations. */
+#define CACHE_UNUSED UINT64_MAX
+void cache_reclaim(uint64_t oldest_in_use);
+
 /* In the child of a fork, where another thread may have been changing anything. */
-void cache_start_afresh(void);
+void cache_start_afresh(bool had_other_threads);
 
 /* Maps more of it now, for a time when that will be forbidden. */
 void cache_grow_ahead(void);

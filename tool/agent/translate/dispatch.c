@@ -47,10 +47,13 @@ static struct block *translate(struct thread *self, uintptr_t pc, uintptr_t end,
                                                 [CPU_RESTARTABLE] = BLIND_RESTARTABLE};
     struct draft draft;
     *failure = BLIND_NO_MEMORY;
-    if (!cache_begin(&draft)) {
-        threads_flush_cache(self);
-        if (!cache_begin(&draft))
-            return NULL;
+    if (!cache_begin(&draft, false)) {
+        threads_reclaim_cache(self);
+        if (!cache_begin(&draft, true)) {
+            threads_flush_cache(self);
+            if (!cache_begin(&draft, true))
+                return NULL;
+        }
     }
     enum cpu_obstacle obstacle;
     size_t size = cpu_translate(&draft, pc, end, may_change, &obstacle);
@@ -64,6 +67,7 @@ static bool find_under_lock(struct thread *self, struct link *link, enum blind_r
 {
     uintptr_t pc = self->cpu.registers.pc, end;
     uint64_t generation = cache_generation();
+    link = link && link->generation == generation ? link : NULL;
     struct block *block = cache_find(pc);
     if (!is_current(block)) {
         enum region_kind kind = regions_find(pc, &end);
@@ -103,18 +107,22 @@ static void go_to(struct cpu_state *state, uintptr_t pc, struct link *link)
         dispatch_leave(state, cpu_go_native);
         return;
     }
+    uint64_t generation = cache_generation();
     struct block *block = cache_find(pc);
     if (is_current(block) && !(link && block->size == 0)) {
         cache_remember(block);
         state->next = block->code;
-        return;
+    } else {
+        enum blind_reason failure;
+        threads_lock(self);
+        bool found = find_under_lock(self, link, &failure);
+        threads_unlock();
+        if (!found)
+            dispatch_step_aside(state, failure);
     }
-    enum blind_reason failure;
-    threads_lock(self);
-    bool found = find_under_lock(self, link, &failure);
-    threads_unlock();
-    if (!found)
-        dispatch_step_aside(state, failure);
+    /* Release: pairs with the acquire in threads.c. The link was the last that it used of before.
+     */
+    __atomic_store_n(&self->generation, generation, __ATOMIC_RELEASE);
 }
 
 void dispatch_branch(struct cpu_state *state, uintptr_t pc)

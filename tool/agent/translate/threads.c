@@ -37,7 +37,7 @@ struct thread *threads_newest(void)
 
 bool thread_is_taken(const struct thread *thread)
 {
-    /* Sequentially consistent: see threads_flush_cache. */
+    /* Sequentially consistent: see oldest_generation_in_use. */
     return __atomic_load_n(&thread->cpu.holders, __ATOMIC_SEQ_CST) > 0;
 }
 
@@ -45,14 +45,16 @@ bool thread_is_taken(const struct thread *thread)
 
 static void forget_parent(struct thread *self)
 {
+    bool had_other_threads = false;
     process->is_known = true;
     for (struct thread *thread = threads_newest(); thread; thread = thread->older) {
         if (thread != self && thread_is_taken(thread)) {
             observer_releases(&thread->cpu);
             thread->cpu.holders = 0;
+            had_other_threads = true;
         }
     }
-    cache_start_afresh();
+    cache_start_afresh(had_other_threads);
 }
 
 void threads_lock(struct thread *self)
@@ -104,7 +106,7 @@ static struct thread *add_state(uint32_t holders)
     struct thread *thread = thread_of(cpu_state_new(memory));
     thread->cpu.holders = holders;
     thread->older = threads_newest();
-    /* Sequentially consistent: see threads_flush_cache. */
+    /* Sequentially consistent: see oldest_generation_in_use. */
     while (!__atomic_compare_exchange_n(&newest, &thread->older, thread, false, __ATOMIC_SEQ_CST,
                                         __ATOMIC_RELAXED))
         continue;
@@ -192,23 +194,39 @@ bool threads_resume(struct thread *self)
 
 void threads_set_outside(struct thread *self, bool is_outside)
 {
-    /* Sequentially consistent: see threads_flush_cache. */
+    /* Sequentially consistent: see oldest_generation_in_use. */
     __atomic_store_n(&self->is_outside, is_outside, __ATOMIC_SEQ_CST);
 }
 
-/* A thread says that it is inside before it looks for a block, and this forgets the blocks before
- * it looks at the threads. All four are sequentially consistent, so either the thread is seen here,
- * or it finds no block and waits for the lock. */
+/* A thread says that it is inside before it looks for a block, and a flush forgets the blocks
+ * before this looks at the threads. All four are sequentially consistent, so either the thread is
+ * seen here, or it finds no old block. */
+static uint64_t oldest_generation_in_use(const struct thread *self)
+{
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    uint64_t oldest = CACHE_UNUSED;
+    for (const struct thread *other = threads_newest(); other; other = other->older) {
+        if (other == self || !thread_is_taken(other) ||
+            __atomic_load_n(&other->is_outside, __ATOMIC_SEQ_CST))
+            continue;
+        /* Acquire: pairs with the release in dispatch.c. */
+        uint64_t generation = __atomic_load_n(&other->generation, __ATOMIC_ACQUIRE);
+        oldest = generation < oldest ? generation : oldest;
+    }
+    return oldest;
+}
+
 void threads_flush_cache(const struct thread *self)
 {
     cache_flush();
-    __atomic_thread_fence(__ATOMIC_SEQ_CST);
-    const struct thread *other = threads_newest();
-    while (other && (other == self || !thread_is_taken(other) ||
-                     __atomic_load_n(&other->is_outside, __ATOMIC_SEQ_CST)))
-        other = other->older;
-    if (other)
-        cache_unlink();
+    if (oldest_generation_in_use(self) == CACHE_UNUSED)
+        cache_reclaim(CACHE_UNUSED);
     else
-        cache_reclaim();
+        cache_unlink();
+}
+
+void threads_reclaim_cache(const struct thread *self)
+{
+    uint64_t oldest = oldest_generation_in_use(self);
+    cache_reclaim(oldest < cache_generation() ? oldest : cache_generation());
 }

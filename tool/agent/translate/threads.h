@@ -15,7 +15,8 @@ struct thread {
     struct cpu_state cpu;
     struct thread *older;
     uint32_t id;
-    bool is_outside; /* it holds no address in the cache */
+    bool is_outside;     /* it holds no address in the cache */
+    uint64_t generation; /* otherwise, it holds none from before this */
 
     /* See system_calls.c. */
     struct system_call call;
@@ -81,6 +82,9 @@ void threads_set_outside(struct thread *self, bool is_outside);
 
 /* Forgets all translations. `self` may be NULL, and must not return into the cache. */
 void threads_flush_cache(const struct thread *self);
+
+/* Frees what no thread can be in any more. The same goes for `self`. */
+void threads_reclaim_cache(const struct thread *self);
 
 /* Every state that there has been, by `older`. */
 struct thread *threads_newest(void);

@@ -143,13 +143,16 @@ void heap_function_entered(struct thread *self)
     const struct allocator_function *function = function_at(registers->pc);
     /* One of them may call another. A handler may also have jumped out of one. */
     if (current_period() % 2 == 0 ||
-        (watcher->allocator && cpu_stack_pointer(registers) <= watcher->allocator_stack))
+        (watcher->allocator && watcher->allocator->effect != ONLY_LOOKS &&
+         cpu_stack_pointer(registers) <= watcher->allocator_stack))
         return;
     watcher->allocator = NULL;
     watcher->may_be_allocating = false;
     uintptr_t argument = cpu_first_argument(registers);
     /* Once it has been freed, another thread may be given it at any moment. */
-    if (function->effect == FREES && argument) {
+    uintptr_t caller = cpu_return_address(registers);
+    /* A thread that ends frees the blocks in its cache, which the program was never given. */
+    if (function->effect == FREES && argument && (caller < code_start || caller >= code_end)) {
         accesses_note(self, argument, 1, STAMP_WRITE, 0);
         struct watched *owner = owner_for(watcher);
         if (owner)
@@ -181,7 +184,7 @@ void heap_branched(struct thread *self)
 
 void heap_mapped(struct thread *self, uintptr_t start, size_t size)
 {
-    if (current_period() % 2)
+    if (variables_are_planned(PLAN_TEARDOWN))
         mark(self, start, size, NULL);
 }
 

@@ -143,18 +143,29 @@ void watch_finalizers_begin(const struct module *module)
     follow_plan(PLAN_TEARDOWN, module->bias);
 }
 
-void watch_module_unloaded(struct module *module)
+/* It may be unmapped at any moment from now, so no probe is taken out of it later. */
+void watch_module_closed(struct module *module)
 {
     stop_awaiting(module);
     if (!can_translate)
         return;
+    struct hold hold = threads_hold();
+    code_forget_probes(module->bias, module->end);
+    module->code_start = module->code_end = 0;
+    threads_end_hold(hold);
+}
+
+void watch_module_unloaded(struct module *module)
+{
+    if (!can_translate)
+        return;
     __atomic_store_n(&closing_module, NULL, __ATOMIC_RELAXED);
-    end_phase(PLAN_TEARDOWN);
+    if (!exit_has_begun())
+        end_phase(PLAN_TEARDOWN);
     struct hold hold = threads_hold();
     variables_drop_range(module->bias, module->end);
-    code_forget_probes(module->bias, module->end);
     thread_locals_forget();
-    module->code_start = module->code_end = 0;
+    regions_forget();
     threads_flush_cache(hold.self);
     crashes_await();
     threads_end_hold(hold);

@@ -16,6 +16,7 @@ void watch_function_found(const char *name, uintptr_t address);
 void watch_functions_find(struct module *module, bool has_libc);
 
 void watch_module_loaded(struct module *module);
+void watch_module_closed(struct module *module);
 void watch_module_unloaded(struct module *module);
 
 /* Before each table of initializers, and after a module's last. */

@@ -235,8 +235,8 @@ size_t cpu_translate(struct draft *draft, uintptr_t pc, uintptr_t limit, bool ma
    state's pc to the instruction that has called the running helper, and returns it. */
 uintptr_t cpu_locate(struct cpu_state *state);
 
-/* Nothing in the cache is a restartable sequence any more. */
-void cpu_forget_sequences(void);
+/* Nothing in that part of the cache is a restartable sequence any more. */
+void cpu_forget_sequences(uintptr_t start, uintptr_t end);
 
 /* Points the branch whose displacement is at `site` to `target`, if that is within its reach. */
 void cpu_link(uintptr_t site, intptr_t to_writable, uintptr_t target);

@@ -141,12 +141,17 @@ bool restartable_translate(struct translator *t, uintptr_t limit)
     return true;
 }
 
-void cpu_forget_sequences(void)
+void cpu_forget_sequences(uintptr_t start, uintptr_t end)
 {
-    /* Relaxed: the kernel is content with the old value or the new of each. */
-    for (; substitutes; substitutes = substitutes->older) {
-        __atomic_store_n(&substitutes->descriptor.size, 0, __ATOMIC_RELAXED);
-        __atomic_store_n(&substitutes->descriptor.abort, substitutes->harmless_abort,
+    for (struct substitute **link = &substitutes, *substitute; (substitute = *link);) {
+        if (substitute->descriptor.start < start || substitute->descriptor.start >= end) {
+            link = &substitute->older;
+            continue;
+        }
+        /* Relaxed: the kernel is content with the old value or the new of each. */
+        __atomic_store_n(&substitute->descriptor.size, 0, __ATOMIC_RELAXED);
+        __atomic_store_n(&substitute->descriptor.abort, substitute->harmless_abort,
                          __ATOMIC_RELAXED);
+        *link = substitute->older;
     }
 }

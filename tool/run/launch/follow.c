@@ -114,6 +114,7 @@ void follower_answer_exec(struct follower *follower, struct run *run, struct rec
         exec->reason = g_strdup(error->message);
     /* ptrace also fails on a process that has just been killed. */
     exec->was_cut_short &= !error || !proc_is_running(pid);
+    exec->was_cut_short |= !real_path_exists && pid && !proc_is_running(pid);
 
     g_autoptr(GString) variables = follower_variables(follower, program);
     request->ticks = record_ticks(); /* the time spent here is not the program's */

@@ -14,7 +14,7 @@
 enum {
     QUIET_NS = 20 * 1000 * 1000, /* how long the command sleeps when nothing rings */
     STALL_NS = 200 * 1000,       /* and when a record is half written, or a process lives on */
-    PATIENCE_US = 1000 * 1000,   /* after which its writer is taken for dead */
+    PATIENCE_US = 200 * 1000,    /* after which the records behind it are read first */
     GRACE_US = 2000 * 1000,      /* for the processes that outlive the program */
 };
 

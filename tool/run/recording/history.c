@@ -37,6 +37,7 @@ struct history *history_new(struct recording *recording, struct models *models)
         .execs = g_hash_table_new_full(NULL, NULL, NULL, unfollowed_free),
         .unfollowed = g_ptr_array_new_with_free_func(unfollowed_free),
         .cursor = sizeof *recording,
+        .overdue = g_ptr_array_new(),
         .by_image = g_hash_table_new(NULL, NULL),
         .by_pid = g_hash_table_new(NULL, NULL),
         .registration_by_place = g_hash_table_new(NULL, NULL),
@@ -48,6 +49,7 @@ void history_free(struct history *history)
 {
     g_ptr_array_unref(history->processes);
     g_ptr_array_unref(history->unfollowed);
+    g_ptr_array_unref(history->overdue);
     g_hash_table_unref(history->execs);
     g_hash_table_unref(history->by_image);
     g_hash_table_unref(history->by_pid);
@@ -263,22 +265,42 @@ bool history_is_stalled(const struct history *history)
     return history->cursor + sizeof(struct record) <= written_end(history->recording);
 }
 
+static enum record_kind kind_of(const struct record *record)
+{
+    /* Acquire: pairs with the releases in record_open and record_commit. */
+    return __atomic_load_n(&record->kind, __ATOMIC_ACQUIRE);
+}
+
+static struct record *next_record(struct history *history, bool impatient)
+{
+    for (bool is_in_zeroes = false;;) {
+        struct record *record =
+            history_is_stalled(history)
+                ? (struct record *)((char *)history->recording + history->cursor)
+                : NULL;
+        enum record_kind kind = record ? kind_of(record) : RECORD_NONE;
+        /* These are looked at second, since whatever follows from one must not overtake it. */
+        for (unsigned i = 0; !is_in_zeroes && i < history->overdue->len; i++)
+            if (kind_of(history->overdue->pdata[i]) > RECORD_PENDING)
+                return g_ptr_array_remove_index(history->overdue, i);
+        if (!record || (kind <= RECORD_PENDING && !impatient))
+            return NULL;
+        /* A writer that stopped before it could give its size has left only zeroes. */
+        history->cursor += kind == RECORD_NONE ? sizeof(uint64_t) : record_length(record->size);
+        if (kind > RECORD_PENDING && history->cursor <= history->recording->capacity)
+            return record;
+        if (kind == RECORD_PENDING || (kind == RECORD_NONE && !is_in_zeroes))
+            g_ptr_array_add(history->overdue, record);
+        is_in_zeroes = kind == RECORD_NONE;
+    }
+}
+
 struct record *history_read(struct history *history, bool impatient)
 {
-    while (history_is_stalled(history)) {
-        struct record *record = (struct record *)((char *)history->recording + history->cursor);
-        /* Acquire: pairs with the releases in record_open and record_commit. */
-        uint8_t kind = __atomic_load_n(&record->kind, __ATOMIC_ACQUIRE);
-        if (kind <= RECORD_PENDING && !impatient)
-            return NULL;
-        /* A writer that died before it could give its size has left only zeroes. */
-        history->cursor += kind == RECORD_NONE ? sizeof(uint64_t) : record_length(record->size);
-        if (kind > RECORD_PENDING && history->cursor <= history->recording->capacity) {
-            take_in(history, record);
-            return record;
-        }
-    }
-    return NULL;
+    struct record *record = next_record(history, impatient);
+    if (record)
+        take_in(history, record);
+    return record;
 }
 
 void history_take_roll(struct history *history)

@@ -113,6 +113,7 @@ struct history {
     double ns_per_tick;    /* set when the run is over */
 
     uint64_t cursor;
+    GPtrArray *overdue; /* of struct record: those that were passed over, and may yet be finished */
     GHashTable *by_image, *by_pid, *registration_by_place;
 };
 
@@ -120,7 +121,7 @@ struct history *history_new(struct recording *recording, struct models *models);
 void history_free(struct history *history);
 
 /* Takes in the next record, and returns it. NULL if there is none yet. With `impatient`, one that
- * is still being written is given up. */
+ * is still being written is passed over, and comes later if its writer finishes it. */
 struct record *history_read(struct history *history, bool impatient);
 bool history_is_stalled(const struct history *history);
 /* Looks for processes that are no longer there. Only its parent is told when one is killed. */

@@ -58,9 +58,12 @@ void omissions_each(const struct history *history,
              history_dropped_first_uses(history), MAX_FIRST_USES);
     for (unsigned i = 0; i < history->unfollowed->len; i++) {
         const struct unfollowed *program = history->unfollowed->pdata[i];
-        note(&notes, program->path, !program->was_cut_short, "%s was not followed: %s",
-             program->path,
-             program->reason ? program->reason : "the agent had not started in it by the end");
+        bool was_cut_short = program->was_cut_short && !recording->has_refusals;
+        note(&notes, program->path, !was_cut_short, "%s was not followed: %s", program->path,
+             program->reason ? program->reason
+             : was_cut_short ? "it ended before the agent had started in it"
+                             : "the agent did not start in it; a limit or a seccomp filter may "
+                               "have kept it out");
     }
     for (unsigned i = 0; i < history->processes->len; i++) {
         const GPtrArray *mappings = ((struct process *)history->processes->pdata[i])->mappings;
