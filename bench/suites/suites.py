@@ -106,8 +106,9 @@ def ordinary_user() -> dict:
 
 
 SUITES = {suite.package: suite for suite in [
-    Suite("googletest", "-Dgtest_build_tests=ON", "-DBUILD_GMOCK=OFF", "-DINSTALL_GTEST=OFF"),
-    Suite("google-glog", "-DWITH_GFLAGS=OFF", skip="^cmake_package", flags="-g -O1"),
+    Suite("googletest", "-Dgtest_build_tests=ON", "-DBUILD_GMOCK=ON", "-Dgmock_build_tests=ON"),
+    # What is skipped are steps that each need the one before, and cannot be repeated.
+    Suite("google-glog", "-DWITH_GFLAGS=OFF", skip="^(cmake_package|cleanup)_", flags="-g -O1"),
     Libsigsegv("libsigsegv", flags="-g -O2"),
     Libuv("libuv1", flags="-g -O1"),
     Suite("log4cplus", "-DWITH_UNIT_TESTS=OFF", "-DLOG4CPLUS_BUILD_LOGGINGSERVER=OFF",
@@ -115,7 +116,8 @@ SUITES = {suite.package: suite for suite in [
     Suite("gflags", "-DBUILD_TESTING=ON", "-DBUILD_SHARED_LIBS=ON", "-DBUILD_NC_TESTS=OFF",
           "-DBUILD_CONFIG_TESTS=OFF", flags="-g -O2"),
     Suite("benchmark", "-DBENCHMARK_ENABLE_GTEST_TESTS=OFF", "-DBENCHMARK_ENABLE_WERROR=OFF",
-          "-DBENCHMARK_ENABLE_ASSEMBLY_TESTS=OFF", "-DBUILD_SHARED_LIBS=ON"),
+          "-DBENCHMARK_ENABLE_ASSEMBLY_TESTS=OFF", "-DBUILD_SHARED_LIBS=ON",
+          "-DGIT_VERSION=0.0.0"),
     Suite("spdlog", "-DSPDLOG_BUILD_TESTS=ON", "-DSPDLOG_BUILD_EXAMPLE=OFF",
           "-DSPDLOG_BUILD_SHARED=ON", "-DSPDLOG_FMT_EXTERNAL=ON",
           "-DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON"),  # or it would write to the journal
