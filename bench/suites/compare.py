@@ -33,9 +33,10 @@ TIME_LIMIT = 300
 PLAIN_RETRIES = 3
 NOT_EXAMINED = 125
 
-# The lines in which googletest, TAP, Catch and Python's unittest give results, without their times.
+# The lines in which googletest, TAP, Catch and unittest give results, without their times.
 CASE = re.compile(r"^(?:\[ +(?:OK|FAILED|SKIPPED) +\] [\w/]+\.[\w/]+|(?:not )?ok \d+ - \w+"
-                  r"|All tests passed .*|test cases: .*|Ran \d+ tests?|FAILED \(.*\))", re.MULTILINE)
+                  r"|All tests passed .*|test cases: .*|Ran \d+ tests?|FAILED \(.*\))",
+                  re.MULTILINE)
 
 
 @dataclass
@@ -51,7 +52,7 @@ def ending(status: int | None, signal_number: int | None) -> str:
 
 
 def read_report(verb: str, report: Path, status: int) -> tuple[str, list[str]]:
-    """How the program ended, which a finding hides from onset's own status, and what else to say."""
+    """How the program ended, which a finding hides from onset's status, and what else to say."""
     try:
         content = json.loads(report.read_text())
     except (OSError, ValueError):
@@ -150,7 +151,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="bench/suites/run BUILD_DIR", description=__doc__,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(SUITES)}")
-    parser.add_argument("--tests", default="", metavar="REGEX", help="run only the tests that match")
+    parser.add_argument("--tests", default="", metavar="REGEX", help="run only those that match")
     parser.add_argument("--mode", action="append", choices=watched, help="compare only this mode")
     parser.add_argument("--cache", type=Path, default=default_cache(),
                         help="where sources, builds and logs are kept (%(default)s)")
