@@ -1,4 +1,5 @@
-add_executable(decode-test decode_test.c ${PROJECT_SOURCE_DIR}/tool/agent/x86_64/decode.c)
+add_executable(decode-test decode_test.c
+  ${PROJECT_SOURCE_DIR}/tool/agent/x86_64/decode.c ${PROJECT_SOURCE_DIR}/tool/agent/x86_64/operands.c)
 target_include_directories(decode-test SYSTEM PRIVATE ${ONSET_ZYDIS_INCLUDE})
 # cmocka comes first, because both have a print_error.
 target_link_libraries(decode-test PRIVATE PkgConfig::CMOCKA onset-core ${ONSET_ZYDIS_LIBRARY})
