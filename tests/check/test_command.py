@@ -78,11 +78,17 @@ class Children(unittest.TestCase):
         result = check(sys.executable, "-c", f"import ctypes; ctypes.CDLL('{library}')")
         self.assertEqual(result.found, {("use-before-init", "sample_rate")})
 
+    def test_a_dependency_uses_its_closed_plugin(self):
+        registry = build("g++ -O2 -g -shared -fPIC -DREGISTRY", FIXTURES / "enrolment.cpp")
+        plugin = build("g++ -O2 -g -shared -fPIC", FIXTURES / "enrolment.cpp", registry)
+        script = f"import _ctypes; _ctypes.dlclose(_ctypes.dlopen('{plugin}'))"
+        self.assertEqual(check(sys.executable, "-c", script).found, {("use-after-destroy", "title")})
+
     def test_limits_on_address_space(self):
         program = case("scalar-reads-zero")
         limit = lambda: resource.setrlimit(resource.RLIMIT_AS, (300 << 20, 300 << 20))
         self.assertEqual(check(program, preexec_fn=limit).found, {EARLY})
-        self.assertEqual(check("sh", "-c", f"ulimit -v 200000; {program}").found, {EARLY})
+        self.assertEqual(check("sh", "-c", f"ulimit -v 30000; {program}").found, {EARLY})
 
     def test_more_libraries_than_descriptors(self):
         folder = new_folder()

@@ -69,6 +69,16 @@ class Partial(unittest.TestCase):
             os.close(sink)
         self.assert_refused(result, f"{program} was not followed: it was still running")
 
+    def test_a_child_that_is_killed_as_it_starts_does_not_count(self):
+        for program in (case("nifty-counter"), case("nifty-counter", "g++ -O2 -g -static")):
+            result = check("sh", "-c", f"for n in $(seq 50); do {program} & kill -9 $!; wait; done")
+            self.assertEqual(result.returncode, 0, result.stderr)
+
+    @unittest.skipUnless(os.geteuid() == 0, "only root can change its effective group")
+    def test_a_child_whose_loader_ignores_the_agent_counts(self):
+        result = check("setpriv", "--egid=65534", "--keep-groups", case("nifty-counter"))
+        self.assert_refused(result, "prog was not followed")
+
     def test_exec_by_number_is_followed(self):
         self.assertEqual(check(escaper(), "exec", case("scalar-reads-zero")).found, {EARLY})
 
