@@ -66,6 +66,7 @@ struct scene *checker_scene(struct checker *checker, struct process *process)
         scene->agent = parent->agent;
         scene->sanitized = parent->sanitized;
         startup_inherit(scene, parent);
+        teardown_inherit(scene, parent);
     }
     g_hash_table_insert(checker->scenes, process, scene);
     return scene;

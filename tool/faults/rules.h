@@ -34,6 +34,8 @@ void order_note_dependency(struct scene *scene, const struct object *object, str
 /* ---- teardown.c: use-after-destroy, and double-init as registrations show it ---- */
 
 GArray *teardown_plan(struct scene *scene, const struct record *request);
+/* A child that is forked while its parent exits carries on with the parent's plan. */
+void teardown_inherit(struct scene *child, const struct scene *parent);
 void teardown_registered(struct scene *scene, const struct record *record);
 void teardown_routine_ends(struct scene *scene, struct span *span);
 /* Returns whether the access was to something destroyed. */

@@ -137,6 +137,21 @@ GArray *teardown_plan(struct scene *scene, const struct record *request)
     return planner.plan;
 }
 
+void teardown_inherit(struct scene *child, const struct scene *parent)
+{
+    uint64_t forked_at = child->process->forked_at;
+    if (scene_place(parent, parent->process->exit) > forked_at)
+        return;
+    for (GTreeNode *node = g_tree_node_first(parent->doomed); node; node = g_tree_node_next(node)) {
+        const struct doomed *known = g_tree_node_value(node);
+        struct doomed *doomed = g_new(struct doomed, 1);
+        *doomed = (struct doomed){.subject = known->subject};
+        if (known->destructor && scene_place(parent, known->destructor->end) <= forked_at)
+            doomed->destructor = known->destructor;
+        g_tree_insert(child->doomed, g_tree_node_key(node), doomed);
+    }
+}
+
 /* ---- Destruction, and what comes after ---- */
 
 void teardown_routine_ends(struct scene *scene, struct span *span)

@@ -1,5 +1,6 @@
 #include "translate/dispatch.h"
 
+#include "log.h"
 #include "translate/cache.h"
 #include "translate/observer.h"
 #include "translate/regions.h"
@@ -103,8 +104,8 @@ static void go_to(struct cpu_state *state, uintptr_t pc, struct link *link)
         state->next = (uintptr_t)cpu_finish_suspending;
         return;
     }
-    if (!observer_wants(state)) {
-        dispatch_leave(state, cpu_go_native);
+    if (!observer_wants(state) && threads_retire_if_unwanted(self)) {
+        state->next = (uintptr_t)cpu_go_native;
         return;
     }
     uint64_t generation = cache_generation();
@@ -138,6 +139,8 @@ void dispatch_link(struct cpu_state *state, struct link *link)
 void dispatch_handler(struct cpu_state *state)
 {
     struct thread *self = thread_of(state);
+    /* The signal may have come just as the thread was leaving. */
+    self->id = self->id ? self->id : log_thread();
     threads_set_outside(self, false);
     signals_find_stack(self);
     go_to(state, state->registers.pc, NULL);

@@ -29,6 +29,9 @@ bool observer_wants(const struct cpu_state *state);
 /* The thread must go on natively, though it is wanted. */
 void observer_loses(enum blind_reason reason, uintptr_t pc);
 
+/* This is the child of a fork. `state` is NULL unless it is translated. It holds the lock. */
+void observer_forked(const struct cpu_state *state);
+
 /* The state is about to be freed. The caller holds the agent's lock. */
 void observer_releases(struct cpu_state *state);
 

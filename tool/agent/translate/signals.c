@@ -99,3 +99,13 @@ void signals_hide_stack(const struct thread *self, stack_t *in_frame, uintptr_t 
         stack_pointer - (uintptr_t)self->signal_stack.ss_sp <= self->signal_stack.ss_size)
         *in_frame = (stack_t){.ss_flags = SS_DISABLE};
 }
+
+uintptr_t signals_missed_stack(const struct thread *self, int signal, uintptr_t stack_pointer)
+{
+    struct kernel_action action = {0};
+    uintptr_t bottom = (uintptr_t)self->signal_stack.ss_sp;
+    if (!self->has_disarmed || stack_pointer - bottom <= self->signal_stack.ss_size)
+        return 0;
+    SYSTEM_CALL(rt_sigaction, signal, 0, &action, sizeof action.mask);
+    return action.flags & SA_ONSTACK ? bottom + self->signal_stack.ss_size : 0;
+}

@@ -52,4 +52,7 @@ void signals_rearm_stack(struct thread *self);
 void signals_show_stack(const struct thread *self, stack_t *in_frame);
 void signals_hide_stack(const struct thread *self, stack_t *in_frame, uintptr_t stack_pointer);
 
+/* The top of the stack, if a signal belongs there and came while it was still disarmed; else 0. */
+uintptr_t signals_missed_stack(const struct thread *self, int signal, uintptr_t stack_pointer);
+
 #endif

@@ -55,6 +55,7 @@ static void forget_parent(struct thread *self)
         }
     }
     cache_start_afresh(had_other_threads);
+    observer_forked(self ? &self->cpu : NULL);
 }
 
 void threads_lock(struct thread *self)
@@ -166,6 +167,17 @@ void threads_retire(struct thread *thread)
 {
     observer_releases(&thread->cpu);
     signals_rearm_stack(thread);
+    thread->id = 0; /* it no longer counts as translated */
+}
+
+bool threads_retire_if_unwanted(struct thread *self)
+{
+    threads_lock(self);
+    bool is_unwanted = !observer_wants(&self->cpu);
+    if (is_unwanted)
+        threads_retire(self);
+    threads_unlock();
+    return is_unwanted;
 }
 
 void threads_free(struct thread *thread)
@@ -178,18 +190,22 @@ bool threads_resume(struct thread *self)
 {
     if (!self)
         return false;
-    bool is_wanted = observer_wants(&self->cpu);
-    if (is_wanted && cpu_enter(&self->cpu))
+    if (!observer_wants(&self->cpu)) {
+        uint64_t mask = signals_block();
+        bool has_retired = threads_retire_if_unwanted(self);
+        signals_restore(mask);
+        if (has_retired) {
+            threads_free(self);
+            return false;
+        }
+    }
+    if (cpu_enter(&self->cpu))
         return true;
-    if (is_wanted)
-        observer_loses(BLIND_OWN_REGISTER, 0);
-    uint64_t mask = signals_block();
-    threads_lock(self);
+    observer_loses(BLIND_OWN_REGISTER, 0);
+    struct hold hold = threads_hold();
     threads_retire(self);
-    threads_unlock();
     threads_free(self);
-    signals_restore(mask);
-    return false;
+    return threads_end_hold(hold);
 }
 
 void threads_set_outside(struct thread *self, bool is_outside)

@@ -73,6 +73,8 @@ bool threads_resume(struct thread *self);
 
 /* Undoes all that the state stands for. The CPU's way out then frees it. Needs the lock. */
 void threads_retire(struct thread *thread);
+/* Takes the lock, and does that if the observer still does not want the thread. */
+bool threads_retire_if_unwanted(struct thread *self);
 void threads_free(struct thread *thread);
 
 /* A helper's thread is about to sleep in a system call, or has come back. */

@@ -171,9 +171,28 @@ void watch_module_unloaded(struct module *module)
     threads_end_hold(hold);
 }
 
+/* A thread that was not in a routine cannot finish the loading or unloading that another had begun.
+ */
+void observer_forked(const struct cpu_state *state)
+{
+    if (!state || watcher_of(thread_of(state))->routine || exit_has_begun())
+        return;
+    for (struct module *module = module_newest(); module; module = module->next)
+        module->awaits_initializers = false;
+    modules_awaiting_initializers = 0;
+    closing_module = NULL;
+    variables_drop(PLAN_START);
+    variables_drop(PLAN_TEARDOWN);
+    heap_end();
+    enlist_end();
+}
+
 void watch_exit_begins(void)
 {
-    if (!can_translate || !log_knows_this_process())
+    /* A destructor or another thread may call exit again. Relaxed: the first makes the plan. */
+    static bool has_begun;
+    if (!can_translate || !log_knows_this_process() ||
+        __atomic_exchange_n(&has_begun, true, __ATOMIC_RELAXED))
         return;
     end_phase(PLAN_START);
     follow_plan(PLAN_TEARDOWN, ALL_MODULES);

@@ -42,15 +42,24 @@ static bool has_absolute_address(const struct translator *t)
            t->code[t->shape.modrm_at + 1] == 0x25 && !(t->shape.rex & REX_X);
 }
 
+/* A string function may load the last word within its length limit, though the string has ended. */
+static bool loads_tail(const struct translator *t)
+{
+    unsigned base = t->code[t->shape.modrm_at + 1] & 7U;
+    return has_sib(t) && (base == ENCODED_RSI || base == ENCODED_RDI) && !(t->shape.rex & REX_B) &&
+           t->shape.displacement_size == 1 &&
+           read_signed(t->code + t->shape.displacement_at, 1) < 0;
+}
+
 static void check_operand(struct translator *t, enum memory_use use)
 {
     const struct shape *shape = &t->shape;
-    enum cpu_routine routine = operand_has_lanes(shape) || operand_is_masked(shape)
-                                   ? CPU_CHECK_COMPLEX
-                               : use == USES_WRITE ? CPU_CHECK_WRITE
-                               : use == USES_READ  ? CPU_CHECK_READ
-                               : t->has_rounded    ? CPU_CHECK_ROUNDED
-                                                   : CPU_CHECK_VECTOR;
+    enum cpu_routine routine =
+        operand_has_lanes(shape) || operand_is_masked(shape) ? CPU_CHECK_COMPLEX
+        : use == USES_WRITE                                  ? CPU_CHECK_WRITE
+        : use == USES_READ ? (loads_tail(t) ? CPU_CHECK_ROUNDED : CPU_CHECK_READ)
+        : t->has_rounded   ? CPU_CHECK_ROUNDED
+                           : CPU_CHECK_VECTOR;
     if (shape->rip_relative) {
         check_fixed(t, relative_operand(t), routine == CPU_CHECK_VECTOR ? CPU_CHECK_READ : routine);
         return;

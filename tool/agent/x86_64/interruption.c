@@ -256,8 +256,12 @@ void interruption_arrives(struct cpu_state *state, struct signal_frame *frame, u
 
     /* All but the oldest can be finished now: each interrupted the start of the one before. */
     uintptr_t stack = state->registers.general[RSP];
+    bool has_changed_stacks = false;
     for (size_t index = oldest + 1; index-- > 0;) {
-        if (is_on_agent_stack(state, (uintptr_t)frames[index]))
+        uintptr_t top = signals_missed_stack(thread_of(state), held[index].number, stack);
+        has_changed_stacks |= top != 0;
+        stack = top ? top + RED_ZONE : stack;
+        if (has_changed_stacks || is_on_agent_stack(state, (uintptr_t)frames[index]))
             frames[index] = move_below(frames[index], stack);
         stack = (uintptr_t)frames[index];
         signals_show_stack(thread_of(state), &frames[index]->context.stack);
