@@ -20,6 +20,7 @@ struct state {
     struct value registers[REGISTER_COUNT];
     struct value vectors[VECTOR_COUNT]; /* never known, but they may tell where they come from */
     uint64_t mark;
+    uint16_t indexed; /* a bit for each register that holds an address plus a loaded offset */
     bool from_entry;
     bool argument_set; /* the first argument was written since the last call */
 };
@@ -133,6 +134,22 @@ static struct value load(struct interpreter *in, const struct instruction *at, s
     return (struct value){address, VALUE_LOADED};
 }
 
+static bool is_indexed_register(const struct interpreter *in, uint8_t number)
+{
+    return number != NO_REGISTER &&
+           (in->now.indexed & (1U << number) || in->now.registers[number].kind == VALUE_LOADED);
+}
+
+/* Whether a number from static storage has gone into a register, or into a memory operand's
+ * address. It only means something if that comes out as a known address. */
+static bool is_indexed(const struct interpreter *in, const struct operand *operand)
+{
+    if (operand->kind == OPERAND_REGISTER)
+        return is_indexed_register(in, operand->base);
+    return operand->kind == OPERAND_MEMORY &&
+           (is_indexed_register(in, operand->base) || is_indexed_register(in, operand->index));
+}
+
 static void store(struct interpreter *in, const struct instruction *at, struct value to,
                   unsigned size, struct value value)
 {
@@ -143,7 +160,10 @@ static void store(struct interpreter *in, const struct instruction *at, struct v
         in->spills[spill].value = value;
     } else if (address) {
         report(in, at,
-               (struct effect){.kind = EFFECT_STORE, .place = {address, size}, .value = value});
+               (struct effect){.kind = EFFECT_STORE,
+                               .place = {address, size},
+                               .value = value,
+                               .indexed = is_indexed(in, &at->target)});
     }
 }
 
@@ -164,19 +184,29 @@ static struct value read_operand(struct interpreter *in, const struct instructio
     }
 }
 
+static void write_register(struct interpreter *in, const struct instruction *at, struct value value)
+{
+    bool indexed = is_known(value) && (is_indexed(in, &at->source) ||
+                                       (at->operation == OP_ADD && is_indexed(in, &at->target)));
+    unsigned bit = 1U << at->target.base;
+    in->now.indexed = (uint16_t)(indexed ? in->now.indexed | bit : in->now.indexed & ~bit);
+    in->now.registers[at->target.base] = value;
+}
+
 static void write_target(struct interpreter *in, const struct instruction *at, struct value value)
 {
     const struct operand *target = &at->target;
     if (target->kind == OPERAND_MEMORY)
         store(in, at, address_of(in, target), target->size, value);
     else if (target->kind == OPERAND_REGISTER)
-        in->now.registers[target->base] = target->size >= 4 ? value : unknown;
+        write_register(in, at, target->size >= 4 ? value : unknown);
     else if (target->kind == OPERAND_VECTOR)
         in->now.vectors[target->base] = value;
 }
 
 static void forget(struct interpreter *in, unsigned registers)
 {
+    in->now.indexed &= (uint16_t)~registers;
     /* Realigning the stack moves it by an amount that nothing here depends on. */
     for (registers &= ~(1U << RSP); registers; registers &= registers - 1)
         in->now.registers[__builtin_ctz(registers)] = unknown;

@@ -40,7 +40,10 @@ static struct definition *add_definition(const struct walk *walk, Dwarf_Die *ent
     if (entry_follow(entry, DW_AT_specification, &declaration)) {
         const char *namespace = g_hash_table_lookup(debug->namespace_by_entry, declaration.addr);
         definition->namespace = namespace ? namespace : walk->namespace;
-        definition->declared_in_class = !namespace && !dwarf_hasattr(entry, DW_AT_decl_line);
+        /* GCC leaves out whichever parts of the location equal the declaration's, so any one part
+         * shows that the location is the definition's own. Clang gives none. */
+        definition->declared_in_class = !namespace && !dwarf_hasattr(entry, DW_AT_decl_line) &&
+                                        !dwarf_hasattr(entry, DW_AT_decl_file);
     }
     g_hash_table_insert(debug->definition_by_entry, entry->addr, definition);
     if (!walk->function)

@@ -117,7 +117,12 @@ enum verdict statement_judge(struct debug_info *debug, struct statement *stateme
     bool alone;
     struct definition *nearest =
         definitions_before(debug, statement->unit, statement->location, &alone);
-    if (!nearest || own->declared_in_class)
+    if (!nearest)
+        return VERDICT_SILENT;
+    /* A static member with no line of its own may be defined anywhere, so a call is surely not its
+     * initializer only if it lies on the very line of another definition. */
+    if (own->declared_in_class && (!owner || owner->location.line != statement->location.line ||
+                                   statement_constructs(statement, own)))
         return VERDICT_SILENT;
     struct location location = definition_location(debug, own);
     bool same_line =

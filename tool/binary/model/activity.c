@@ -134,6 +134,9 @@ static bool is_update(const struct collector *collector, const struct touch *tou
 static enum claim claim_of_store(const struct collector *collector, const struct touch *touch,
                                  const struct effect *effect)
 {
+    /* As in `table[count++] = entry`. A definition does not leave it to a counter what it sets. */
+    if (effect->indexed)
+        return CLAIM_POSSIBLE;
     /* Reading first is an update, unless the read served another variable: int a = b, b = f(). */
     bool constant = effect->value.kind >= VALUE_NUMBER;
     bool read_early = !constant && collector->last_store > touch->loaded_at &&

@@ -145,7 +145,8 @@ static enum judgement judge_by_code(struct judge *judge, const struct touch *tou
 {
     struct debug_info *debug = judge->binary->debug;
     const struct variable *variable = touch->variable;
-    bool has_lines = debug && debug_info_unit_at(debug, touch->sites[0]);
+    bool has_lines = routine_is_described(judge->binary, judge->routine) &&
+                     debug_info_unit_at(debug, touch->sites[0]);
     if (touch->claim == CLAIM_LIKELY ||
         (touch->claim == CLAIM_CONSTANT && is_surely_its_own(judge, variable))) {
         /* The lines would have exposed a setter. */

@@ -1,5 +1,6 @@
 #include "binary/model/routines.h"
 
+#include "binary/dwarf/definitions.h"
 #include "binary/names.h"
 
 #include <inttypes.h>
@@ -22,6 +23,12 @@ bool routine_is_named_after(struct binary *binary, const struct routine *routine
 {
     return (routine->symbol && g_str_has_suffix(routine->symbol, variable->symbol)) ||
            code_callee(&binary->code, routine->address)->subject == variable->range.start;
+}
+
+bool routine_is_described(const struct binary *binary, const struct routine *routine)
+{
+    struct unit *unit = binary->debug ? debug_info_unit_at(binary->debug, routine->address) : NULL;
+    return unit && definitions_are_complete(binary->debug, unit);
 }
 
 void routine_claim(struct routine *routine, struct variable *variable, enum claim claim,

@@ -23,4 +23,9 @@ bool routine_is_named_after(struct binary *binary, const struct routine *routine
 void routine_claim(struct routine *routine, struct variable *variable, enum claim claim,
                    bool certain, uint64_t site);
 
+/* Whether debug information lists every variable of the routine's source file, which it takes to
+ * tell a definition from an inlined setter. That of -g1 does not, and a program may well link
+ * objects that have none. */
+bool routine_is_described(const struct binary *binary, const struct routine *routine);
+
 #endif

@@ -1,0 +1,14 @@
+namespace {
+
+bool tables_are_ready = false;
+
+struct Announcer {
+    Announcer() { tables_are_ready = true; }
+} announcer;
+
+}
+
+const char *method()
+{
+    return tables_are_ready ? "by table" : "by hand";
+}
