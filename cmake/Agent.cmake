@@ -38,6 +38,7 @@ target_sources(onset-core PRIVATE
   tool/faults/findings.c
   tool/faults/handlers.c
   tool/faults/hangs.c
+  tool/faults/idioms.c
   tool/faults/live.c
   tool/faults/modules.c
   tool/faults/object.c

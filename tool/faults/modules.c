@@ -111,6 +111,11 @@ int routine_priority(const struct routine *routine)
     return routine && routine->priority != NO_PRIORITY ? routine->priority : DEFAULT_PRIORITY;
 }
 
+bool routine_priority_is_lost(const struct routine *routine)
+{
+    return routine && routine->has_priority && routine->priority == NO_PRIORITY;
+}
+
 struct mapping *span_mapping(const struct scene *scene, const struct span *span)
 {
     return process_mapping_at(span->process, span->address, scene_place(scene, span->begin));

@@ -26,6 +26,8 @@ bool mapping_depends_on(struct scene *scene, const struct mapping *user,
  * Lower priorities run first. */
 bool routine_is_merged(const struct routine *routine);
 int routine_priority(const struct routine *routine);
+/* Whether it has a priority, of which the file does not tell the number. */
+bool routine_priority_is_lost(const struct routine *routine);
 
 /* Where a routine's function is, and the model's view of it. Either may be NULL. */
 struct mapping *span_mapping(const struct scene *scene, const struct span *span);

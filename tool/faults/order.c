@@ -3,6 +3,7 @@
  * run later, and it reaches the variable by name. A pointer that the variable's own constructor has
  * handed out, as in a self-registering list, would not exist in the other order.
  */
+#include "faults/idioms.h"
 #include "faults/modules.h"
 #include "faults/reach.h"
 #include "faults/rules.h"
@@ -42,17 +43,21 @@ static bool is_ordered(struct scene *scene, const struct object *object, struct 
         return true;
     if (mapping != object->subject.mapping)
         return mapping_depends_on(scene, mapping, object->subject.mapping);
-    return routine_priority(span_routine(scene, user)) !=
-               routine_priority(object->subject.variable->initializer) ||
-           is_same_file(scene, object, user, access);
+    const struct routine *own = object->subject.variable->initializer;
+    const struct routine *other = span_routine(scene, user);
+    /* Two priorities may be equal although one is lost, but nothing shows that they are. */
+    return routine_priority_is_lost(own) || routine_priority_is_lost(other) ||
+           routine_priority(other) != routine_priority(own) ||
+           is_same_file(scene, object, user, access) || is_imported_by(object, other);
 }
 
 void order_judge(struct scene *scene, struct object *object, struct sighting access)
 {
     struct span *user = user_of(scene, object, access.during);
-    if (!user || !object->written)
+    if (!user || !object->written || access_is_sweep(scene, &object->subject, access.record))
         return;
     bool is_lucky = !object->lucky && !is_ordered(scene, object, user, access.record) &&
+                    !(object->expects_null && access_is_null_test(scene, object, access.record)) &&
                     is_reached_by_name(scene, object, user, access.record) &&
                     object_is_surely_initialized(object);
     if (is_lucky)

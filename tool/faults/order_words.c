@@ -5,6 +5,19 @@
 
 #include <string.h>
 
+static bool is_ahead_by_lost_priority(const struct object *object, const struct routine *user)
+{
+    return routine_priority_is_lost(user) && !object->subject.variable->initializer->has_priority;
+}
+
+/* Where the files are unknown, the module's name stands for each of them. */
+static bool is_in_owners_file(struct scene *scene, const struct object *object, struct span *user)
+{
+    const char *owner = owner_source(object);
+    return strcmp(user_source(scene, object, user), owner) == 0 &&
+           (user == object->builder || strcmp(owner, mapping_name(object->subject.mapping)) != 0);
+}
+
 static const char *explain(struct scene *scene, const struct object *object, struct span *user,
                            bool too_soon)
 {
@@ -34,17 +47,21 @@ static const char *explain(struct scene *scene, const struct object *object, str
     int own_priority = routine_priority(object->subject.variable->initializer);
     int user_priority = routine_priority(span_routine(scene, user));
     const char *source = user_source(scene, object, user);
+    if (is_ahead_by_lost_priority(object, span_routine(scene, user)))
+        return "The user has a priority, which runs it earlier whatever the link order.";
     if (user_priority != own_priority)
         return TEXT(scene, "Priority %d runs before %d, whatever the link order.", user_priority,
                     own_priority);
     if (object->subject.variable->guard)
         return "A template's static member or an inline variable is initialized by whichever file "
                "that defines it comes first, and none had.";
-    if (strcmp(source, owner) == 0)
+    if (is_in_owners_file(scene, object, user))
         return TEXT(scene,
                     "The variables of %s are initialized in the order of their definitions, and "
                     "this one comes later.",
                     owner);
+    if (strcmp(source, owner) == 0)
+        return TEXT(scene, "Nothing orders the initializers of the different files of %s.", owner);
     return too_soon ? TEXT(scene,
                            "Nothing orders the initializers of different files, and %s is linked "
                            "ahead of %s.",
@@ -70,12 +87,15 @@ static const char *fix(struct scene *scene, const struct object *object, struct 
                     "Link %s against %s (with -Wl,--no-as-needed if it names none of its symbols), "
                     "or initialize %s.",
                     mapping_name(mapping), mapping_name(home), first_use);
+    if (mapping == home && is_ahead_by_lost_priority(object, span_routine(scene, user)))
+        return TEXT(scene, "Give `%s` an init_priority below its user's, or initialize %s.", name,
+                    first_use);
     if (mapping == home && routine_priority(span_routine(scene, user)) !=
                                routine_priority(object->subject.variable->initializer))
         return TEXT(scene, "Give `%s` an init_priority below %d, or initialize %s.", name,
                     routine_priority(span_routine(scene, user)), first_use);
     if (mapping == home && !object->subject.variable->guard &&
-        strcmp(user_source(scene, object, user), owner_source(object)) == 0)
+        is_in_owners_file(scene, object, user))
         return TEXT(scene, "Move the definition of `%s` above its user, or initialize %s.", name,
                     first_use);
     return TEXT(scene,

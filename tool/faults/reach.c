@@ -1,5 +1,7 @@
 #include "faults/reach.h"
 
+#include "binary/code/flow.h"
+#include "binary/code/references.h"
 #include "binary/code/x86.h"
 #include "faults/modules.h"
 #include "faults/stacks.h"
@@ -10,7 +12,7 @@
 enum { CALL_DEPTH = 2, MAX_MENTIONS = 100000 };
 
 struct search {
-    const struct object *object;
+    const struct subject *subject;
     GHashTable *visited; /* functions, by their run-time address */
     unsigned budget;
 };
@@ -69,7 +71,7 @@ static void *list_mentions(struct model *model, uint64_t function)
 static bool is_of_subject(const struct search *search, const struct mapping *mapping,
                           const struct mention *mention)
 {
-    const struct subject *subject = &search->object->subject;
+    const struct subject *subject = search->subject;
     return range_contains(subject->range, mapping->bias + mention->address) ||
            (mapping == subject->mapping &&
             range_contains(subject->variable->range, mention->address)) ||
@@ -98,7 +100,7 @@ static bool callee_names(struct search *search, const struct mapping *mapping, u
     const struct callee *callee = code_callee(&mapping->model->binary->code, target);
     if (!callee->imported)
         return function_names(search, mapping, callee->address, depth);
-    const struct mapping *home = search->object->subject.mapping;
+    const struct mapping *home = search->subject->mapping;
     const struct symbol *function =
         callee->name && home != mapping
             ? g_hash_table_lookup(model_fact(home->model, index_exported_functions), callee->name)
@@ -176,7 +178,7 @@ bool is_reached_by_name(struct scene *scene, const struct object *object, const 
                         const struct record *access)
 {
     g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);
-    struct search search = {object, visited, MAX_MENTIONS};
+    struct search search = {&object->subject, visited, MAX_MENTIONS};
     g_autoptr(GArray) addresses = stack_unwind(scene, snapshot_of(scene, access));
     const struct mapping *mapping = scene_mapping_at(scene, access->b);
     if (mapping_binary(mapping)) {
@@ -199,6 +201,167 @@ bool is_reached_by_name(struct scene *scene, const struct object *object, const 
     }
     return g_hash_table_contains(model_fact(object->subject.mapping->model, find_pointed_to),
                                  object->subject.variable);
+}
+
+/* ---- C++20 modules ---- */
+
+/* An import becomes a call to the module's initializer, whose symbol begins with _ZGI, and which
+ * calls those of its own imports in turn. `visited` and `imported` are sets of functions. */
+static void follow_imports(struct model *model, uint64_t function, bool is_imported,
+                           GHashTable *visited, GHashTable *imported)
+{
+    if (!g_hash_table_add(is_imported ? imported : visited, GSIZE_TO_POINTER(function)))
+        return;
+    const GArray *mentions = model_fact_at(model, function, list_mentions);
+    for (unsigned i = 0; i < mentions->len; i++) {
+        const struct mention *mention = &g_array_index(mentions, struct mention, i);
+        const struct callee *callee =
+            mention->is_call ? code_callee(&model->binary->code, mention->address) : NULL;
+        if (callee && !callee->imported && callee->role == ROLE_INITIALIZER_PART)
+            follow_imports(model, callee->address,
+                           is_imported || g_str_has_prefix(callee->name, "_ZGI"), visited,
+                           imported);
+    }
+}
+
+static void *list_imported(struct model *model, uint64_t routine)
+{
+    g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);
+    GHashTable *imported = g_hash_table_new(NULL, NULL);
+    follow_imports(model, routine, false, visited, imported);
+    return imported;
+}
+
+bool is_imported_by(const struct object *object, const struct routine *user)
+{
+    struct model *model = object->subject.mapping->model;
+    uint64_t home = code_function_at(&model->binary->code, object->subject.variable->site).start;
+    return user && g_hash_table_contains(model_fact_at(model, user->address, list_imported),
+                                         GSIZE_TO_POINTER(home));
+}
+
+/* ---- Accesses that the program never asked for ---- */
+
+struct end_search {
+    struct model *model;
+    uint64_t end;
+    bool found;
+};
+
+/* The end of static storage is also the end of the last variable, so code that names that variable
+ * does not count. Nor does the C library's, which has reserved names and begins its heap there. */
+static void examine_use_of_end(uint64_t site, uint64_t target, void *context)
+{
+    struct end_search *search = context;
+    struct binary *binary = search->model->binary;
+    struct range function = code_function_at(&binary->code, site);
+    const struct symbol *symbol = symbol_at(binary->symbols.functions, site);
+    if (function.size == 0 ||
+        (symbol && symbol->name[0] == '_' && !g_str_has_prefix(symbol->name, "_Z")))
+        return;
+    const struct extent *last = binary_extent_at(binary, search->end - 1);
+    const GArray *mentions = model_fact_at(search->model, function.start, list_mentions);
+    bool names_end = false;
+    for (unsigned i = 0; i < mentions->len; i++) {
+        uint64_t address = g_array_index(mentions, struct mention, i).address;
+        if (last && range_contains(last->range, address))
+            return;
+        names_end |= address == target;
+    }
+    search->found |= names_end;
+}
+
+/* Not NULL if the module's code uses `_end`, the linker's symbol for the end of static storage. */
+static void *find_use_of_end(struct model *model)
+{
+    const struct relocations *relocations = &model->binary->relocations;
+    for (unsigned i = 0; i < relocations->slots->len; i++) {
+        uint64_t value = g_array_index(relocations->slots, struct slot, i).value;
+        const char *import = relocations_import(relocations, value);
+        if (g_strcmp0(import, "_end") == 0 || g_strcmp0(import, "end") == 0)
+            return model;
+    }
+    const struct section *zeroed = image_section_named(model->binary->image, ".bss");
+    if (!zeroed)
+        return NULL;
+    struct end_search search = {model, zeroed->range.start + zeroed->range.size, false};
+    g_autoptr(GArray) targets = g_array_new(false, false, sizeof(uint64_t));
+    g_array_append_val(targets, search.end);
+    references_find(relocations, targets, examine_use_of_end, &search);
+    return search.found ? model : NULL;
+}
+
+/* What one instruction of a function is given, and the call before it, which may be an accessor. */
+struct operand_search {
+    uint64_t inside; /* an address within the instruction */
+    struct effect found;
+    struct effect previous_call;
+};
+
+static void find_effect(const struct effect *effect, void *context)
+{
+    struct operand_search *search = context;
+    if (effect->site > search->inside || effect->site <= search->found.site)
+        return;
+    if (search->found.kind == EFFECT_CALL)
+        search->previous_call = search->found;
+    search->found = *effect;
+}
+
+/* Of struct mention. */
+static void *list_operands(struct model *model, uint64_t inside)
+{
+    struct binary *binary = model->binary;
+    struct operand_search search = {.inside = inside};
+    flow_run(&binary->code, code_function_at(&binary->code, inside), NULL, find_effect, &search);
+    const uint64_t addresses[] = {search.found.site == inside ? search.found.place.start : 0,
+                                  flow_address(&binary->code, search.found.arguments[0]),
+                                  flow_address(&binary->code, search.found.arguments[1])};
+    GArray *mentions = g_array_new(false, false, sizeof(struct mention));
+    for (size_t i = 0; i < G_N_ELEMENTS(addresses); i++) {
+        struct mention mention = {.address = addresses[i],
+                                  .import = relocations_import(&binary->relocations, addresses[i])};
+        if (mention.address)
+            g_array_append_val(mentions, mention);
+    }
+    if (search.previous_call.callee) {
+        struct mention call = {.address = search.previous_call.callee->address, .is_call = true};
+        g_array_append_val(mentions, call);
+    }
+    return mentions;
+}
+
+/* An initializer names every variable that it constructs, so there it only counts what the current
+ * instruction is given. */
+static bool frame_names(struct search *search, const struct mapping *mapping, uint64_t address)
+{
+    struct model *model = mapping->model;
+    uint64_t start = code_function_at(&model->binary->code, address).start;
+    if (!start)
+        return false;
+    if (code_callee(&model->binary->code, start)->role == ROLE_INITIALIZER_PART ||
+        model_routine_at(model, start))
+        return any_names(search, mapping, model_fact_at(model, address, list_operands), 1);
+    return function_names(search, mapping, address, 1);
+}
+
+bool access_is_sweep(struct scene *scene, const struct subject *subject,
+                     const struct record *access)
+{
+    const struct mapping *mapping = scene_mapping_at(scene, access->b);
+    if (access->detail & (ACCESS_WRITE | ACCESS_HEAP) || !subject->variable ||
+        !mapping_binary(mapping) || !model_fact(mapping->model, find_use_of_end))
+        return false;
+    g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);
+    struct search search = {subject, visited, MAX_MENTIONS};
+    g_autoptr(GArray) addresses = stack_unwind(scene, snapshot_of(scene, access));
+    for (unsigned i = 0; i < addresses->len; i++) {
+        uint64_t address = g_array_index(addresses, uint64_t, i);
+        mapping = scene_mapping_at(scene, address);
+        if (mapping_binary(mapping) && frame_names(&search, mapping, address - mapping->bias))
+            return false;
+    }
+    return true;
 }
 
 bool access_is_incidental(struct scene *scene, const struct record *access)

@@ -3,10 +3,15 @@
  * inside that initializer from the definition of an earlier variable.
  *
  * The verdict waits until the initializer has run. If that then writes nothing to the variable, as
- * an empty constructor does, the early use saw what every later one sees, and is no fault.
+ * an empty constructor does, or only the zero that a scalar had already, the early use saw what
+ * every later one sees, and is no fault.
+ *
+ * Nor is a test for null, if the pointer's own initializer makes one too, as in `T *p = get();`
+ * where `get` begins with `if (!p)`. Such code is written to find the pointer unset.
  */
 #include "binary/code/x86.h"
 #include "faults/bodies.h"
+#include "faults/idioms.h"
 #include "faults/modules.h"
 #include "faults/reach.h"
 #include "faults/rules.h"
@@ -134,11 +139,40 @@ static bool comes_too_soon(struct scene *scene, const struct object *object,
            x86_decode(model->binary->image, variable->site, &site) && site.operation < OP_CALL;
 }
 
+/* For an access that the variable's own initializer makes, which may be for another definition. */
+static bool is_own_null_test(struct scene *scene, const struct object *object,
+                             const struct record *access)
+{
+    if (!access_is_null_test(scene, object, access))
+        return false;
+    uint64_t address = body_frame_at(scene, object->builder, access).address;
+    bool is_certain;
+    return address && variable_at_statement(object->subject.mapping->model, address, &is_certain) ==
+                          object->subject.variable;
+}
+
 static bool is_inside(const struct span *span, const struct span *outer)
 {
     while (span && span != outer)
         span = span->outer;
     return span;
+}
+
+static void note_early(struct scene *scene, struct object *object, struct sighting access)
+{
+    if (object->early.record || access_is_sweep(scene, &object->subject, access.record))
+        return;
+    const struct sighting *test = &object->early_test;
+    if (!object->is_stream && access_is_null_test(scene, object, access.record)) {
+        /* Of an initializer's reads only the first is recorded, so its own test may go unseen. */
+        object->expects_null |= access_is_by_provider(scene, object, access.record);
+        if (!test->record)
+            object->early_test = access;
+    } else if (!test->record || span_enclosing_initializer(test->during) !=
+                                    span_enclosing_initializer(access.during)) {
+        /* What follows a test in the same initializer depends on it, and is judged with it. */
+        object->early = access;
+    }
 }
 
 static void access_while_building(struct scene *scene, struct object *object,
@@ -149,12 +183,25 @@ static void access_while_building(struct scene *scene, struct object *object,
     object->written |= own_thread && writes;
     if (object->built && own_thread && object->is_merged)
         order_judge(scene, object, access);
-    if (object->built || object->early.record)
+    if (object->built || object->early.record ||
+        access_is_sweep(scene, &object->subject, access.record))
         return;
-    if (own_thread ? comes_too_soon(scene, object, access.record) : !writes)
-        object->early = access;
+    if (own_thread && !object->written && is_own_null_test(scene, object, access.record))
+        object->expects_null = true;
+    else if (own_thread ? comes_too_soon(scene, object, access.record) : !writes)
+        note_early(scene, object, access);
     else
         object->built = true;
+}
+
+static void note_change(struct scene *scene, struct object *object, const struct record *access)
+{
+    if (object->changed || !(access->detail & ACCESS_WRITE) ||
+        (object->builder && object->builder->outcome != OUTCOME_RUNNING))
+        return;
+    /* Only an early use makes it worth a closer look. */
+    bool was_used = object->early.record || object->early_test.record;
+    object->changed = !was_used || !access_leaves_zero(scene, object, access);
 }
 
 void startup_access(struct scene *scene, const struct record *record)
@@ -163,10 +210,14 @@ void startup_access(struct scene *scene, const struct record *record)
     struct sighting access = scene_sighting(scene, record);
     if (!object || record->detail & ACCESS_FATAL || access_is_incidental(scene, record))
         return;
+    note_change(scene, object, record);
     if (object->is_stream) {
-        object->early = record->detail & ACCESS_WRITE ? object->early : access;
+        if (!(record->detail & ACCESS_WRITE))
+            note_early(scene, object, access);
+    } else if (access_is_allocators_own(scene, object, access)) {
+        object->is_allocator_setting = true;
     } else if (!object->builder) {
-        object->early = object->early.record ? object->early : access;
+        note_early(scene, object, access);
     } else if (object->builder->outcome == OUTCOME_RUNNING) {
         access_while_building(scene, object, access);
     } else if (span_enclosing_initializer(access.during)) {
@@ -196,8 +247,7 @@ static void report(struct scene *scene, const struct object *object)
     }
     finding_explain_order(scene, finding, object, user);
     const struct variable *variable = object->subject.variable;
-    if (!object->subject.mapping->model->binary->debug && variable->claim < CLAIM_PROVEN &&
-        !variable->guard)
+    if (variable->claim < CLAIM_PROVEN && !variable->guard && !object_is_described(object))
         finding_add_note(
             finding,
             "if a constructor merely assigns it, this is no fault; with -g, check can tell",
@@ -205,10 +255,12 @@ static void report(struct scene *scene, const struct object *object)
     order_note_dependency(scene, object, user, true);
 }
 
-static void judge(struct scene *scene, const struct object *object)
+static void judge(struct scene *scene, struct object *object)
 {
+    if (object->early_test.record && !object->expects_null)
+        object->early = object->early_test;
     bool finished = object->builder && object->builder->outcome == OUTCOME_DONE;
-    if (object->early.record && (object->written || !finished) &&
+    if (object->early.record && ((object->written && object->changed) || !finished) &&
         object_is_surely_initialized(object))
         report(scene, object);
 }

@@ -67,8 +67,9 @@ struct routine {
     const char *table;  /* ".init_array", "DT_INIT" and so on */
     const char *file;   /* as a variable's */
     int priority;
-    bool toolchain; /* the same in every program */
-    bool generated; /* the compiler made it, to initialize variables */
+    bool has_priority; /* even if linking has lost the number */
+    bool toolchain;    /* the same in every program */
+    bool generated;    /* the compiler made it, to initialize variables */
     bool never_runs;
     bool reviewed;         /* its code has been read */
     GPtrArray *constructs; /* of struct variable, in order */

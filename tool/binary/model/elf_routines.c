@@ -155,6 +155,21 @@ static void recognize_stripped_toolchain(struct binary *binary)
     }
 }
 
+/* A linker puts the entries that have a priority first, and then the others in link order, which
+ * begins with the toolchain's own. So its place shows that an entry had one. */
+static void recognize_priorities(const GPtrArray *initializers)
+{
+    bool is_ahead = false;
+    for (unsigned i = initializers->len; i-- > 0;) {
+        struct routine *routine = initializers->pdata[i];
+        if (strcmp(routine->table, init_array.name) != 0)
+            continue;
+        routine->has_priority =
+            !routine->toolchain && (is_ahead || routine->priority != NO_PRIORITY);
+        is_ahead |= routine->toolchain;
+    }
+}
+
 bool elf_routines_read(struct binary *binary, GError **error)
 {
     g_autoptr(GPtrArray) ordinary = g_ptr_array_new_with_free_func(routine_free);
@@ -165,5 +180,6 @@ bool elf_routines_read(struct binary *binary, GError **error)
     g_ptr_array_extend_and_steal(binary->initializers, g_steal_pointer(&ordinary));
     reverse_from(binary->finalizers, 0);
     recognize_stripped_toolchain(binary);
+    recognize_priorities(binary->initializers);
     return true;
 }

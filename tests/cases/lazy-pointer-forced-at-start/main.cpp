@@ -1,0 +1,9 @@
+#include "catalog.h"
+#include <cstdio>
+
+int second_entry = catalog()->entries++;
+
+int main()
+{
+    std::printf("%d entries\n", catalog()->entries);
+}

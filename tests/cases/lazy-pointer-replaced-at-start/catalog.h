@@ -1,0 +1,7 @@
+#pragma once
+
+struct Catalog {
+    int entries = 0;
+};
+
+Catalog *catalog();

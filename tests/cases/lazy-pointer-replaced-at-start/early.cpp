@@ -1,0 +1,3 @@
+#include "catalog.h"
+
+int first_entry = catalog()->entries++;

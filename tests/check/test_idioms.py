@@ -1,0 +1,84 @@
+"""Correct programs that need a particular build to show what orders their initializers."""
+import shutil
+import subprocess
+import unittest
+
+from support import build, check, new_folder
+from test_cases import judge
+
+MODULE_COMPILER = shutil.which("clang++-19")
+
+
+def write(files):
+    """Returns a new folder with these files."""
+    folder = new_folder()
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    return folder
+
+
+class Setters(unittest.TestCase):
+    def test_inlined_setters_are_not_taken_for_definitions(self):
+        for name in ("instance-pointer-tested-early", "zeroed-table-with-line-info-only"):
+            for compiler in ("g++ -O2 -g", "clang++ -O2 -g"):
+                with self.subTest(name=name, compiler=compiler):
+                    self.assertIsNone(judge(name, compiler))
+
+    def test_an_object_without_debug_information_gains_none_from_its_neighbours(self):
+        folder = write({
+            "flag.cpp": """static bool is_ready;
+                           static struct Setter { Setter() { is_ready = true; } } setter;
+                           bool ready() { return is_ready; }""",
+            "main.cpp": "bool ready(); bool was_ready = ready(); int main() {}"})
+        subprocess.run(["g++", "-O2", "-c", "flag.cpp"], cwd=folder, check=True)
+        result = check(build("g++ -O2 -g", folder / "main.cpp", folder / "flag.o"))
+        self.assertEqual((result.returncode, result.found), (0, set()))
+
+
+class Priorities(unittest.TestCase):
+    def found_in_stripped_library(self, compiler, attribute):
+        folder = write({
+            "root.cpp": f"#include <string>\nstd::string root {attribute} (40, 'r');",
+            "leaf.cpp": "#include <string>\nextern std::string root; std::string leaf = root;",
+            "main.cpp": "int main() {}"})
+        library = build(f"{compiler} -O2 -fPIC -shared -s", folder / "root.cpp", folder / "leaf.cpp")
+        return check(build(compiler, folder / "main.cpp", "-Wl,--no-as-needed", library)).found
+
+    def test_a_priority_survives_stripping(self):
+        for compiler in ("g++", "clang++"):
+            with self.subTest(compiler=compiler):
+                found = self.found_in_stripped_library(compiler, "[[gnu::init_priority(200)]]")
+                self.assertEqual(found, set())
+
+    def test_stripping_invents_no_priority(self):
+        self.assertEqual(self.found_in_stripped_library("g++", ""), {("order-dependent", "root")})
+
+
+@unittest.skipUnless(MODULE_COMPILER, "needs a compiler with C++20 modules")
+class Modules(unittest.TestCase):
+    def found(self, main, level, order):
+        folder = write({
+            "paper.cppm": """export module paper;
+                             extern "C" int getpagesize();
+                             export extern "C++" { int width = getpagesize(); }""",
+            "margin.cppm": """export module margin;
+                              export import paper;
+                              export int margin = width / 8;""",
+            "main.cpp": main + "\nint main() {}"})
+        compiler = f"{MODULE_COMPILER} -std=c++20 -pthread -g {level} -fprebuilt-module-path={folder}"
+        for name in ("paper", "margin"):
+            subprocess.run([*compiler.split(), "--precompile", f"{name}.cppm", "-o", f"{name}.pcm"],
+                           cwd=folder, check=True)
+        files = [folder / name for name in ("paper.pcm", "margin.pcm", "main.cpp")]
+        return check(build(compiler, *files[::order])).found
+
+    def test_an_import_orders_initializers(self):
+        for level in ("-O0", "-O2"):
+            for order in (1, -1):
+                with self.subTest(level=level, order=order):
+                    main = "import margin;\nint text = width - margin;"
+                    self.assertEqual(self.found(main, level, order), set())
+
+    def test_a_declaration_without_an_import_orders_nothing(self):
+        self.assertEqual(self.found("extern int width; int text = width;", "-O0", 1),
+                         {("order-dependent", "width")})
