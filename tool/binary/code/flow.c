@@ -186,7 +186,10 @@ static struct value read_operand(struct interpreter *in, const struct instructio
 
 static void write_register(struct interpreter *in, const struct instruction *at, struct value value)
 {
-    bool indexed = is_known(value) && (is_indexed(in, &at->source) ||
+    /* A pointer that is fetched by index, as Windows does for thread-locals, has no offset in it.
+     */
+    bool is_fetched = at->source.kind == OPERAND_MEMORY && at->operation != OP_LOAD_ADDRESS;
+    bool indexed = is_known(value) && ((!is_fetched && is_indexed(in, &at->source)) ||
                                        (at->operation == OP_ADD && is_indexed(in, &at->target)));
     unsigned bit = 1U << at->target.base;
     in->now.indexed = (uint16_t)(indexed ? in->now.indexed | bit : in->now.indexed & ~bit);
