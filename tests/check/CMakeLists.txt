@@ -1,4 +1,4 @@
-foreach(suite agent cases command coverage translator transparency)
+foreach(suite agent cases command coverage idioms translator transparency)
   add_test(NAME check.${suite} COMMAND Python3::Interpreter -B -m unittest -v test_${suite}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(check.${suite} PROPERTIES

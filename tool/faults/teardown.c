@@ -252,7 +252,8 @@ bool teardown_access(struct scene *scene, const struct record *record)
     if (!doomed || !(doomed->destructor || is_freed) ||
         !process_has_mapping(scene->process, doomed->subject.mapping, scene_place(scene, record)))
         return is_freed;
-    if (!doomed->late.record && !access_is_incidental(scene, record)) {
+    if (!doomed->late.record && !access_is_incidental(scene, record) &&
+        (is_freed || !access_is_sweep(scene, &doomed->subject, record))) {
         doomed->late = access;
         scene->last_rebuilt = record->detail & ACCESS_WRITE && !is_freed ? doomed : NULL;
     }

@@ -80,7 +80,11 @@ static bool follow(struct search *search, uintptr_t pc, uintptr_t stack, unsigne
         if (branch == BRANCH_RETURN) {
             pc = return_address_at(stack);
             stack += sizeof stack;
-        } else if (branch <= BRANCH_CALL || branch == BRANCH_CALL_INDIRECT) {
+        } else if (branch == BRANCH_CALL) {
+            /* Its callee will have a site before it returns, or this fails there. */
+            pc = target;
+            stack = 0;
+        } else if (branch < BRANCH_CALL || branch == BRANCH_CALL_INDIRECT) {
             pc = branch == BRANCH_JUMP ? target : pc + shape.length;
             stack = stack_after(stack, code, &shape);
         } else {
