@@ -136,42 +136,62 @@ static bool function_names(struct search *search, const struct mapping *mapping,
                      depth);
 }
 
-/* A relocation's addend is a word of the file, just as a finished pointer is. */
-static void collect_pointed_to(const struct binary *binary, const struct section *section,
-                               const GArray *objects, GHashTable *variables)
+struct pointer_search {
+    const struct binary *binary;
+    const GArray *objects; /* of struct extent */
+    struct range hull;     /* around those */
+    GHashTable *variables;
+};
+
+static void consider_pointer(struct pointer_search *search, uint64_t place, uint64_t value)
 {
-    bool is_relocations = section->header.sh_type == SHT_RELA;
+    const struct extent *target = range_contains(search->hull, value)
+                                      ? element_around(search->objects, sizeof *target, value)
+                                      : NULL;
+    const struct extent *holder = target ? binary_extent_at(search->binary, place) : NULL;
+    if (holder && holder->variable != target->variable)
+        g_hash_table_add(search->variables, target->variable);
+}
+
+/* A pointer is a relocation's addend, or else a word of data that needs none or has a packed one.
+ */
+static void search_section(struct pointer_search *search, const struct section *section)
+{
+    const struct binary *binary = search->binary;
+    size_t size = section->bytes ? section->range.size : 0;
+    Elf64_Rela relocation;
+    for (size_t at = 0; section->header.sh_type == SHT_RELA && at + sizeof relocation <= size;
+         at += sizeof relocation) {
+        memcpy(&relocation, section->bytes + at, sizeof relocation);
+        uint64_t value = (uint64_t)relocation.r_addend;
+        if (ELF64_R_TYPE(relocation.r_info) == binary->image->machine->absolute64)
+            value +=
+                symbol_table_address(&binary->relocations.table, ELF64_R_SYM(relocation.r_info));
+        consider_pointer(search, relocation.r_offset, value);
+    }
     bool is_data = section->header.sh_type == SHT_PROGBITS &&
-                   !(section->header.sh_flags & SHF_EXECINSTR) &&
-                   (strstr(section->name, ".data") || strstr(section->name, ".rodata"));
-    uint64_t lowest = g_array_index(objects, struct extent, 0).range.start;
-    size_t stride = is_relocations ? sizeof(Elf64_Rela) : sizeof(uint64_t);
-    for (size_t at = 0;
-         (is_relocations || is_data) && section->bytes && at + stride <= section->range.size;
-         at += stride) {
-        Elf64_Rela word = {.r_offset = section->range.start + at};
-        memcpy(is_relocations ? (void *)&word : (void *)&word.r_addend, section->bytes + at,
-               stride);
-        uint64_t value = (uint64_t)word.r_addend;
-        if (ELF64_R_TYPE(word.r_info) == R_X86_64_64)
-            value += symbol_table_address(&binary->relocations.table, ELF64_R_SYM(word.r_info));
-        const struct extent *target =
-            value >= lowest ? element_around(objects, sizeof *target, value) : NULL;
-        const struct extent *holder = target ? binary_extent_at(binary, word.r_offset) : NULL;
-        if (holder && holder->variable != target->variable)
-            g_hash_table_add(variables, target->variable);
+                   (strstr(section->name, ".data") ||
+                    (strstr(section->name, ".rodata") && binary->image->header.e_type == ET_EXEC));
+    uint64_t word;
+    for (size_t at = 0; is_data && at + sizeof word <= size; at += sizeof word) {
+        memcpy(&word, section->bytes + at, sizeof word);
+        consider_pointer(search, section->range.start + at, word);
     }
 }
 
 /* The set of constructed variables that constant data points to. */
 static void *find_pointed_to(struct model *model)
 {
-    const GArray *sections = model->binary->image->mapped;
-    GHashTable *variables = g_hash_table_new(NULL, NULL);
-    for (unsigned i = 0; objects_in(model)->len > 0 && i < sections->len; i++)
-        collect_pointed_to(model->binary, &g_array_index(sections, struct section, i),
-                           objects_in(model), variables);
-    return variables;
+    const GArray *sections = model->binary->image->mapped, *objects = objects_in(model);
+    struct pointer_search search = {model->binary, objects, {0}, g_hash_table_new(NULL, NULL)};
+    if (objects->len == 0)
+        return search.variables;
+    struct range last = g_array_index(objects, struct extent, objects->len - 1).range;
+    search.hull.start = g_array_index(objects, struct extent, 0).range.start;
+    search.hull.size = last.start + last.size - search.hull.start;
+    for (unsigned i = 0; i < sections->len; i++)
+        search_section(&search, &g_array_index(sections, struct section, i));
+    return search.variables;
 }
 
 bool is_reached_by_name(struct scene *scene, const struct object *object, const struct span *user,
