@@ -127,7 +127,7 @@ static size_t hidden_count;
 
 bool code_hide_probe(const struct probe *probe)
 {
-    if (hidden_count == COUNT_OF(hidden))
+    if (hidden_count == MAX_HIDDEN_PROBES)
         return false;
     hidden[hidden_count++] = probe;
     return true;

@@ -61,8 +61,7 @@ void coverage_add_module_gap(struct scene *scene, const struct mapping *mapping,
 void coverage_add_blindness(struct scene *scene, const struct record *record)
 {
     static const char *const reasons[BLIND_REASONS] = {
-        [BLIND_UNSUPPORTED] = "no variable was watched: that needs Linux 5.9, a processor with "
-                              "FSGSBASE, and no shadow stack",
+        [BLIND_UNSUPPORTED] = "watching needs Linux 5.9 and FSGSBASE, with no shadow stack",
         [BLIND_NO_MEMORY] = "watching stopped for want of memory; raise the program's limit",
         [BLIND_INSTRUCTION] = "watching stopped at an instruction that onset does not know",
         [BLIND_OWN_REGISTER] = "watching stopped, because a thread uses the GS register",

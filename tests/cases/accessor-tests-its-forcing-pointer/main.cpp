@@ -1,7 +1,8 @@
 #include <cstdio>
 #include <vector>
 
-template <class T> class Eager {
+template <class T> class Eager
+{
     static T *forced;
     static void keep(const T &) {}
 

@@ -19,18 +19,18 @@ extern "C" void *malloc(std::size_t size) noexcept
 }
 
 // Nothing is ever reused, so every block is still zero.
-extern "C" void *calloc(std::size_t count, std::size_t size) noexcept
+extern "C" void *calloc(std::size_t nmemb, std::size_t size) noexcept
 {
-    return malloc(count * size);
+    return malloc(nmemb * size);
 }
 
-extern "C" void *realloc(void *old, std::size_t size) noexcept
+extern "C" void *realloc(void *ptr, std::size_t size) noexcept
 {
     void *block = malloc(size);
-    if (old && block) {
+    if (ptr && block) {
         std::size_t old_size;
-        std::memcpy(&old_size, static_cast<char *>(old) - 16, sizeof old_size);
-        std::memcpy(block, old, old_size < size ? old_size : size);
+        std::memcpy(&old_size, static_cast<char *>(ptr) - 16, sizeof old_size);
+        std::memcpy(block, ptr, old_size < size ? old_size : size);
     }
     return block;
 }

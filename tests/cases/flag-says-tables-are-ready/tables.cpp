@@ -1,4 +1,5 @@
-namespace {
+namespace
+{
 
 bool tables_are_ready = false;
 
@@ -6,7 +7,7 @@ struct Announcer {
     Announcer() { tables_are_ready = true; }
 } announcer;
 
-}
+} // namespace
 
 const char *method()
 {

@@ -102,7 +102,7 @@ static size_t size_of_block(uintptr_t block)
     enum { FLAGS = 7, IS_MAPPING = 2, HEADER = 2 * sizeof(size_t) };
     size_t word = block && block % HEADER == 0 ? cpu_peek(block - sizeof word) : 0;
     size_t size = word & ~(size_t)FLAGS;
-    return size < 2 * HEADER ? 0 : word & IS_MAPPING ? size - HEADER : size;
+    return size / 2 < HEADER ? 0 : word & IS_MAPPING ? size - HEADER : size;
 }
 
 static void mark(struct thread *self, uintptr_t block, size_t size, struct watched *owner)

@@ -9,6 +9,9 @@
 
 enum { MAX_INSTRUCTION = 15, PRIMARY_MAP = 0, ESCAPE_MAP = 1, MAP_0F38 = 2, MAP_0F3A = 3 };
 
+/* How far decode_shape may read. */
+enum { DECODER_REACH = 2 * MAX_INSTRUCTION };
+
 enum encoding { LEGACY, VEX_SHORT, VEX, EVEX };
 enum rex_bit { REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8 };
 enum selector { SELECTS_NONE, SELECTS_66, SELECTS_F3, SELECTS_F2 };
@@ -32,8 +35,7 @@ struct shape {
     bool broadcasts;
 };
 
-/* False for what is no instruction, or a privileged or obsolete one. It may read as far as twice
-   the longest instruction. */
+/* False for what is no instruction, or a privileged or obsolete one. */
 bool decode_shape(const uint8_t *code, struct shape *shape);
 
 /* The middle field of the ModRM byte: a register, or more of the opcode. */

@@ -241,7 +241,7 @@ void interruption_arrives(struct cpu_state *state, struct signal_frame *frame, u
     struct held_signal held[MAX_CHAIN + 1] = {{signals_handlers[stub], number}};
     size_t oldest = 0;
     for (struct signal_frame *older;
-         oldest + 1 < COUNT_OF(frames) && (older = older_frame(frames[oldest], &held[oldest + 1]));)
+         oldest + 1 < MAX_CHAIN && (older = older_frame(frames[oldest], &held[oldest + 1]));)
         frames[++oldest] = older;
 
     struct registers interrupted;

@@ -55,8 +55,9 @@ static enum memory_use escape_use(const struct shape *shape, unsigned choice)
     case 0x01:
         return write_if(0x13, choice);
     case 0xae:
-        return choice == 7 || (choice == 6 && shape->selector) ? USES_NOTHING
-                                                               : write_if(shape->selector == SELECTS_F3 ? 0x49 : 0x59, choice);
+        return choice == 7 || (choice == 6 && shape->selector)
+                   ? USES_NOTHING
+                   : write_if(shape->selector == SELECTS_F3 ? 0x49 : 0x59, choice);
     case 0xba:
         return write_if(0xe0, choice);
     case 0xc7:
@@ -134,9 +135,8 @@ enum memory_use operand_use(const uint8_t *code, const struct shape *shape)
     case MAP_0F38:
         return use_in_0f38(shape);
     case MAP_0F3A:
-        return is_in(opcode, 0x14, 0x17) || (opcode & ~0x22) == 0x19 || opcode == 0x1d
-                   ? USES_WRITE
-               : opcode == 0xf0 ? USES_READ
+        return is_in(opcode, 0x14, 0x17) || (opcode & ~0x22) == 0x19 || opcode == 0x1d ? USES_WRITE
+               : opcode == 0xf0                                                        ? USES_READ
                                 : USES_VECTOR_READ;
     default: /* half precision */
         return opcode == 0x11 || opcode == 0x7e ? USES_WRITE : USES_VECTOR_READ;

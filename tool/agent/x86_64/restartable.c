@@ -47,7 +47,7 @@ static bool translate_announcement(struct translator *t, uintptr_t limit, uintpt
                                    const struct descriptor *substitute)
 {
     enum { STORE = 0x89 };
-    uint8_t spare[2 * MAX_INSTRUCTION];
+    uint8_t spare[DECODER_REACH];
     mark_moment(t, t->pc);
     PUT(t, t->shape.rex & REX_R ? 0x49 : 0x48, (uint8_t)(0xb8 + shape_middle(t->code, &t->shape)));
     put(t, &substitute, sizeof(uintptr_t));
@@ -95,7 +95,7 @@ static bool translate_sequence(struct translator *t, uintptr_t limit,
                                const struct descriptor *original)
 {
     struct layout layout = {0};
-    for (uint8_t spare[2 * MAX_INSTRUCTION]; t->pc - original->start < original->size;
+    for (uint8_t spare[DECODER_REACH]; t->pc - original->start < original->size;
          t->pc = next_pc(t)) {
         layout.copy[t->pc - original->start] = t->draft->next;
         if (!translator_fetch(t, limit, spare) || !translate_member(t, original, &layout))

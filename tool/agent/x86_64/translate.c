@@ -206,11 +206,11 @@ static enum cpu_obstacle obstacle_in(const struct translator *t, enum branch bra
 
 /* ---- A block ---- */
 
-bool translator_fetch(struct translator *t, uintptr_t limit, uint8_t spare[2 * MAX_INSTRUCTION])
+bool translator_fetch(struct translator *t, uintptr_t limit, uint8_t spare[DECODER_REACH])
 {
     t->code = code_without_probe(t->pc);
-    if (t->code == (const uint8_t *)t->pc && limit - t->pc < 2 * MAX_INSTRUCTION)
-        t->code = memcpy(memset(spare, 0, 2 * MAX_INSTRUCTION), t->code, limit - t->pc);
+    if (t->code == (const uint8_t *)t->pc && limit - t->pc < DECODER_REACH)
+        t->code = memcpy(memset(spare, 0, DECODER_REACH), t->code, limit - t->pc);
     return decode_shape(t->code, &t->shape) && next_pc(t) <= limit;
 }
 
@@ -250,7 +250,7 @@ size_t cpu_translate(struct draft *draft, uintptr_t pc, uintptr_t limit, bool ma
     t.is_copying = t.has_rounded = false;
     t.checks = !is_agent_code(pc);
     for (size_t count = 0;; count++) {
-        uint8_t spare[2 * MAX_INSTRUCTION];
+        uint8_t spare[DECODER_REACH];
         enum branch branch =
             translator_fetch(&t, limit, spare) ? branch_of(t.code, &t.shape) : BRANCH_OTHER;
         *obstacle = branch == BRANCH_OTHER ? CPU_UNKNOWN_INSTRUCTION : obstacle_in(&t, branch);

@@ -77,7 +77,7 @@ static inline struct mark *mark_saved(struct translator *t, uintptr_t pc, unsign
                                       uint8_t from)
 {
     struct mark *mark = mark_moment(t, pc);
-    mark->saved = register_encoded_as(number);
+    mark->saved = (uint8_t)register_encoded_as(number);
     mark->saved_from = from;
     mark->saved_until = UINT8_MAX;
     return mark;
@@ -136,7 +136,7 @@ static inline void put_with_operand(struct translator *t, uint8_t opcode)
 enum { ALWAYS = -1 };
 
 /* Decodes the instruction at the translator's pc. `spare` may become its copy. */
-bool translator_fetch(struct translator *t, uintptr_t limit, uint8_t spare[2 * MAX_INSTRUCTION]);
+bool translator_fetch(struct translator *t, uintptr_t limit, uint8_t spare[DECODER_REACH]);
 
 /* False, and nothing is written, if its operand is relative to RIP and out of reach. */
 bool translator_copy(struct translator *t);
