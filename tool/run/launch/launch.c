@@ -84,6 +84,8 @@ static void supervise(struct launcher *launcher)
 
         int64_t now = g_get_monotonic_time();
         bool any = read_records(launcher, now - launcher->stalled_since > PATIENCE_US);
+        /* A survivor may have been waiting for the command all that time. */
+        launcher->grace_end += g_get_monotonic_time() - now;
         bool stalled = history_is_stalled(run->history);
         if (any || !stalled)
             launcher->stalled_since = g_get_monotonic_time();
