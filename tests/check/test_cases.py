@@ -93,6 +93,7 @@ class Cases(unittest.TestCase):
 
     def test_cases_that_are_hard_in_one_build(self):
         self.assert_all_right([("inline-registry-in-three-modules", "g++ -O2"),
+                               ("every-kind-of-sleeper", "g++ -O0"),
                                ("worker-swaps-plugin", "clang++ -O2"),
                                ("empty-destructor-with-base", "g++ -O0"),
                                ("inline-variables-out-of-line", "g++ -O2")])

@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-enum { SLAB_SIZE = 64 * 1024, STRIDE = 1 << 20, MAX_HIDDEN_PROBES = 512 };
+enum { SLAB_SIZE = 64 * 1024, STRIDE = 1 << 20, MAX_HIDDEN_PROBES = 2048 };
 static const uintptr_t reach = (uintptr_t)1 << 30;
 
 /* ---- Executable memory ---- */

@@ -108,43 +108,59 @@ static const struct record *call_the_roll(unsigned flags)
     return log_await_answer(request);
 }
 
-/* `flags` are those of the next look, and *missed is where a sleeper could not be given a gate. */
-static enum roll_verdict take_a_look(unsigned *flags, uintptr_t *missed)
+struct muster {
+    unsigned flags;   /* for the next look */
+    uintptr_t missed; /* where the last look left a sleeper without a gate, or 0 */
+    unsigned retries;
+};
+
+static enum roll_verdict take_a_look(struct muster *muster)
 {
-    const struct record *answer = call_the_roll(*flags);
+    enum { MAX_RETRIES = 16 };
+    const struct record *answer = call_the_roll(muster->flags);
     if (!answer)
         return ROLL_FAILED;
     const struct sleeper_place *places = record_data(answer);
-    for (size_t index = 0; index < answer->size / sizeof *places; index++)
-        if (!cpu_find_probe_sites(places[index].pc, places[index].stack, set_gate))
-            *missed = places[index].pc;
-    *flags &= ~(unsigned)ROLL_FIRST;
-    if (answer->a == ROLL_RUNNING && !(*flags & ROLL_CALLS_GATED) && gate_functions())
-        *flags |= ROLL_CALLS_GATED;
+    if (muster->flags & ROLL_FIRST)
+        muster->missed = 0;
+    bool has_missed = false;
+    for (size_t index = 0; index < answer->size / sizeof *places; index++) {
+        if (!cpu_find_probe_sites(places[index].pc, places[index].stack, set_gate)) {
+            muster->missed = places[index].pc;
+            has_missed = true;
+        }
+    }
+    /* The thread may have woken and reused its stack, so the roll is called from the start again.
+     */
+    muster->flags &= ~(unsigned)ROLL_FIRST;
+    if (has_missed && muster->retries++ < MAX_RETRIES)
+        muster->flags |= ROLL_FIRST;
+    if (answer->a == ROLL_RUNNING && !(muster->flags & ROLL_CALLS_GATED) && gate_functions())
+        muster->flags |= ROLL_CALLS_GATED;
     return (enum roll_verdict)answer->a;
 }
 
 bool enlist_threads(bool is_patient)
 {
-    unsigned flags = ROLL_FIRST | (is_patient ? 0 : ROLL_ONLY);
-    uintptr_t missed = 0;
+    struct muster muster = {.flags = ROLL_FIRST | (is_patient ? 0 : ROLL_ONLY)};
     enum roll_verdict verdict;
     struct timespec pause = {0, FIRST_PAUSE_NS};
     for (unsigned looks = 1;; looks++) {
-        flags |= looks == MAX_LOOKS ? ROLL_LAST : 0;
+        muster.flags |= looks == MAX_LOOKS ? ROLL_LAST : 0;
         struct hold hold = threads_hold();
         signals_probe = &arrival;
-        verdict = take_a_look(&flags, &missed);
+        verdict = take_a_look(&muster);
         threads_end_hold(hold);
-        if (verdict == ROLL_COMPLETE || verdict == ROLL_FAILED || flags & (ROLL_LAST | ROLL_ONLY))
+        if (verdict == ROLL_COMPLETE || verdict == ROLL_FAILED ||
+            muster.flags & (ROLL_LAST | ROLL_ONLY))
             break;
         if (looks > 1)
             SYSTEM_CALL(nanosleep, &pause, 0);
         pause.tv_nsec = pause.tv_nsec < LONGEST_PAUSE_NS / 2 ? 2 * pause.tv_nsec : LONGEST_PAUSE_NS;
     }
-    if (missed && is_patient)
-        observer_loses(BLIND_SLEEPER, missed);
-    return verdict == ROLL_COMPLETE && !missed;
+    if (muster.missed && is_patient)
+        observer_loses(BLIND_SLEEPER, muster.missed);
+    return verdict == ROLL_COMPLETE && !muster.missed;
 }
 
 void enlist_end(void)

@@ -39,6 +39,7 @@ static uint8_t *move_instruction(uint8_t *to, uintptr_t to_runnable, const uint8
     case BRANCH_JUMP:
         return emit_far_jump(to, target);
     case BRANCH_NONE:
+    case BRANCH_JUMP_INDIRECT:
         break;
     default:
         /* An unwinder would not know the address that an indirect call returns to. */
@@ -64,7 +65,9 @@ static bool write_trampoline(struct code_space space, size_t offset, const uint8
         if (!decode_shape(from, &shape) ||
             !(to = move_instruction(to, space.address - (uintptr_t)space.writable, from, &shape)))
             return false;
-        if (branch_of(from, &shape) == BRANCH_JUMP && from + shape.length < entry + JUMP_SIZE)
+        enum branch branch = branch_of(from, &shape);
+        if ((branch == BRANCH_JUMP || branch == BRANCH_JUMP_INDIRECT) &&
+            from + shape.length < entry + JUMP_SIZE)
             return false; /* the next function may begin there */
         from += shape.length;
     }

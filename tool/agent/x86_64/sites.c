@@ -6,17 +6,22 @@
 #include "translate/regions.h"
 
 /* The way out of a system call is a few instructions long. */
-enum { MAX_STEPS = 256, MAX_DEPTH = 8 };
+enum { MAX_BRANCHES = 256 };
 
 struct search {
-    bool (*found)(uintptr_t site);
-    unsigned steps_left;
+    struct path {
+        uintptr_t pc, stack;
+    } paths[MAX_BRANCHES];
+    size_t count;
+    uintptr_t
+        lost_at; /* the stack pointer where a path that then returned lost track of it, or 0 */
 };
 
 static bool can_take_probe(uintptr_t pc, const struct shape *shape, enum branch branch)
 {
     bool can_move = branch == BRANCH_NONE || branch == BRANCH_JUMP ||
-                    branch == BRANCH_CONDITIONAL || branch == BRANCH_CALL;
+                    branch == BRANCH_JUMP_INDIRECT || branch == BRANCH_CONDITIONAL ||
+                    branch == BRANCH_CALL;
     return can_move && shape->length >= JUMP_SIZE && pc % CACHE_LINE <= CACHE_LINE - JUMP_SIZE;
 }
 
@@ -60,35 +65,66 @@ static uintptr_t return_address_at(uintptr_t stack)
     return 0;
 }
 
-static bool follow(struct search *search, uintptr_t pc, uintptr_t stack, unsigned depth)
+/* False if there are too many. One that is listed already is not followed twice. */
+static bool add_path(struct search *search, uintptr_t pc, uintptr_t stack)
 {
-    for (; search->steps_left > 0 && regions_is_fixed_code(pc); search->steps_left--) {
+    for (size_t index = 0; index < search->count; index++)
+        if (search->paths[index].pc == pc && search->paths[index].stack == stack)
+            return true;
+    if (search->count == MAX_BRANCHES)
+        return false;
+    search->paths[search->count++] = (struct path){pc, stack};
+    return true;
+}
+
+/* Where a function restores its stack pointer from a register, any return address in its frame or
+ * just above may be the one. A probe behind one that is stale does no harm. */
+static bool guess_returns(struct search *search)
+{
+    enum { FRAME = 1024, MAX_GUESSES = 8 };
+    size_t size = readable_size(search->lost_at, FRAME), guesses = 0;
+    for (size_t offset = 0; offset + sizeof offset <= size && guesses < MAX_GUESSES;
+         offset += sizeof offset) {
+        uintptr_t slot = search->lost_at + offset, address = return_address_at(slot);
+        guesses += address && add_path(search, address, slot + sizeof slot);
+    }
+    return guesses > 0;
+}
+
+static bool follow(struct search *search, struct path path, bool (*found)(uintptr_t site))
+{
+    struct shape shape;
+    uintptr_t last_known = 0;
+    for (uintptr_t pc = path.pc, stack = path.stack; regions_is_fixed_code(pc);
+         pc += shape.length) {
         const uint8_t *code = code_without_probe(pc);
-        struct shape shape;
         if (!decode_shape(code, &shape))
             return false;
         enum branch branch = branch_of(code, &shape);
         if (can_take_probe(pc, &shape, branch))
-            return search->found(pc);
-        uintptr_t target = shape.relative_branch ? branch_target(pc, code, &shape) : 0;
-        if (branch == BRANCH_TRAP)
+            return found(pc);
+        switch (branch) {
+        case BRANCH_TRAP:
             return true;
-        /* A short loop has no site of its own, and its way out is followed anyway. */
-        if (branch == BRANCH_CONDITIONAL && depth < MAX_DEPTH &&
-            !follow(search, target, stack, depth + 1))
+        case BRANCH_JUMP:
+            return add_path(search, branch_target(pc, code, &shape), stack);
+        case BRANCH_CALL:
+            /* Its callee will have a site before it returns, or the search fails there. */
+            return add_path(search, branch_target(pc, code, &shape), 0);
+        case BRANCH_RETURN:
+            if (!stack && last_known) {
+                search->lost_at = last_known;
+                return true;
+            }
+            return add_path(search, return_address_at(stack), stack + sizeof stack);
+        case BRANCH_JUMP_INDIRECT:
+        case BRANCH_OTHER:
             return false;
-        if (branch == BRANCH_RETURN) {
-            pc = return_address_at(stack);
-            stack += sizeof stack;
-        } else if (branch == BRANCH_CALL) {
-            /* Its callee will have a site before it returns, or this fails there. */
-            pc = target;
-            stack = 0;
-        } else if (branch < BRANCH_CALL || branch == BRANCH_CALL_INDIRECT) {
-            pc = branch == BRANCH_JUMP ? target : pc + shape.length;
+        default:
+            if (shape.relative_branch && !add_path(search, branch_target(pc, code, &shape), stack))
+                return false;
+            last_known = stack ? stack : last_known;
             stack = stack_after(stack, code, &shape);
-        } else {
-            return false;
         }
     }
     return false;
@@ -96,5 +132,16 @@ static bool follow(struct search *search, uintptr_t pc, uintptr_t stack, unsigne
 
 bool cpu_find_probe_sites(uintptr_t pc, uintptr_t stack, bool (*found)(uintptr_t site))
 {
-    return follow(&(struct search){found, MAX_STEPS}, pc, stack, 0);
+    /* The program's stack may be small. The agent's lock guards this. */
+    static struct search search;
+    search.count = search.lost_at = 0;
+    bool all = add_path(&search, pc, stack);
+    size_t index = 0;
+    for (; index < search.count; index++)
+        all &= follow(&search, search.paths[index], found);
+    if (search.lost_at)
+        all &= guess_returns(&search);
+    for (; index < search.count; index++)
+        (void)follow(&search, search.paths[index], found);
+    return all;
 }
