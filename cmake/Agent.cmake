@@ -32,31 +32,37 @@ target_compile_definitions(onset-core PUBLIC ONSET_AGENT_FROM_BIN="${agent_from_
 target_include_directories(onset-core PUBLIC ${agent_cpu})
 target_sources(onset-core PRIVATE
   ${agent_cpu}/remote.c
-  tool/faults/bodies.c
+  tool/faults/checked_run.c
   tool/faults/checker.c
-  tool/faults/coverage.c
-  tool/faults/findings.c
-  tool/faults/handlers.c
-  tool/faults/hangs.c
-  tool/faults/idioms.c
-  tool/faults/live.c
-  tool/faults/modules.c
-  tool/faults/object.c
-  tool/faults/order.c
-  tool/faults/order_words.c
-  tool/faults/plan.c
-  tool/faults/races.c
-  tool/faults/reach.c
-  tool/faults/recursion.c
-  tool/faults/sleepers.c
-  tool/faults/sources.c
-  tool/faults/stacks.c
-  tool/faults/standstill.c
-  tool/faults/startup.c
-  tool/faults/subjects.c
-  tool/faults/teardown.c
-  tool/faults/thread_locals.c
-  tool/faults/words.c
+  tool/faults/evidence/bodies.c
+  tool/faults/evidence/gaps.c
+  tool/faults/evidence/handlers.c
+  tool/faults/evidence/idioms.c
+  tool/faults/evidence/live.c
+  tool/faults/evidence/modules.c
+  tool/faults/evidence/object.c
+  tool/faults/evidence/reach.c
+  tool/faults/evidence/scene.c
+  tool/faults/evidence/sleepers.c
+  tool/faults/evidence/sources.c
+  tool/faults/evidence/stacks.c
+  tool/faults/evidence/subjects.c
+  tool/faults/findings/findings.c
+  tool/faults/roll_call.c
+  tool/faults/rules/coverage.c
+  tool/faults/rules/hangs.c
+  tool/faults/rules/order.c
+  tool/faults/rules/plan.c
+  tool/faults/rules/races.c
+  tool/faults/rules/recursion.c
+  tool/faults/rules/startup.c
+  tool/faults/rules/teardown.c
+  tool/faults/rules/thread_locals.c
+  tool/faults/wording/destroyed.c
+  tool/faults/wording/order.c
+  tool/faults/wording/repeats.c
+  tool/faults/wording/standstill.c
+  tool/faults/wording/words.c
   tool/run/recording/history.c
   tool/run/recording/models.c
   tool/run/recording/omissions.c
@@ -68,7 +74,6 @@ target_sources(onset-core PRIVATE
   tool/binary/dwarf/inlining.c
   tool/binary/model/bare_guards.c
   tool/binary/model/paths.c
-  tool/faults/checked_run.c
   tool/run/launch/follow.c
   tool/run/launch/inject.c
   tool/run/launch/launch.c
@@ -76,7 +81,6 @@ target_sources(onset-core PRIVATE
   tool/run/launch/run.c
   tool/run/launch/signals.c
   tool/run/launch/start.c
-  tool/faults/roll_call.c
   tool/run/recording/identity.c
   tool/run/launch/survivors.c
   tool/report/check/html.c

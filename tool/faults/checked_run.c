@@ -1,10 +1,11 @@
 #include "faults/checked_run.h"
 
 #include "base/progress.h"
-#include "faults/handlers.h"
-#include "faults/live.h"
+#include "faults/checker.h"
+#include "faults/evidence/handlers.h"
+#include "faults/evidence/live.h"
 #include "faults/roll_call.h"
-#include "faults/rules.h"
+#include "faults/rules/rules.h"
 
 #include <signal.h>
 

@@ -2,7 +2,7 @@
 #ifndef ONSET_FAULTS_CHECKED_RUN_H
 #define ONSET_FAULTS_CHECKED_RUN_H
 
-#include "faults/findings.h"
+#include "faults/findings/findings.h"
 #include "run/launch/launch.h"
 
 /* Adds to `findings`, which then depend on `models`. `warn` is told, while it runs, of a wait

@@ -1,28 +1,8 @@
 #include "faults/checker.h"
 
-#include "faults/coverage.h"
-#include "faults/rules.h"
-#include "faults/stacks.h"
-
-static GHashTable *lists_new(void)
-{
-    return g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-}
-
-void lists_add(GHashTable *lists, const void *key, void *item)
-{
-    GPtrArray *list = g_hash_table_lookup(lists, key);
-    if (!list)
-        g_hash_table_insert(lists, (void *)key, list = g_ptr_array_new());
-    g_ptr_array_add(list, item);
-}
-
-const GPtrArray *lists_get(GHashTable *lists, const void *key)
-{
-    static const GPtrArray empty;
-    const GPtrArray *list = g_hash_table_lookup(lists, key);
-    return list ? list : &empty;
-}
+#include "faults/evidence/stacks.h"
+#include "faults/rules/coverage.h"
+#include "faults/rules/rules.h"
 
 static void scene_free(void *pointer)
 {
@@ -43,7 +23,7 @@ static void scene_free(void *pointer)
 
 struct scene *checker_scene(struct checker *checker, struct process *process)
 {
-    struct scene *scene = g_hash_table_lookup(checker->scenes, process);
+    struct scene *scene = scene_of(checker, process);
     if (scene)
         return scene;
     scene = g_new(struct scene, 1);

@@ -1,53 +1,8 @@
-/* The state that the rules of `onset check` share, as they take in one record after another. */
+/* Hands each record of a run to the rules that it concerns. */
 #ifndef ONSET_FAULTS_CHECKER_H
 #define ONSET_FAULTS_CHECKER_H
 
-#include "faults/findings.h"
-#include "run/recording/spans.h"
-
-/* An access, and what its thread was in. */
-struct sighting {
-    const struct record *record;
-    struct span *during; /* or NULL */
-};
-
-/* What is known of one process. */
-struct scene {
-    struct checker *checker;
-    struct process *process;
-    struct range agent;
-    unsigned planned_mappings; /* how many of the process's own have been planned for */
-    bool sanitized;            /* a sanitizer's runtime is loaded, and the memory is its to watch */
-
-    /* See startup.c. */
-    GTree *objects;             /* of struct object, by address */
-    GPtrArray *definitions;     /* of struct subject: each object, as each module defines it */
-    GHashTable *by_initializer; /* lists of those, from the address of one that is yet to run */
-    GHashTable *by_module;      /* lists of those, from a mapping */
-
-    /* See teardown.c. */
-    GTree *doomed;               /* of struct doomed, by address */
-    struct doomed *last_rebuilt; /* the latest to be written after its destruction */
-    GHashTable *handlers;        /* lists: from a mapping to the struct registration that it made */
-    GHashTable *registered;      /* from an object's address to its live struct registration */
-
-    GHashTable *bare_guards; /* from a flag's address to the record of its first setting */
-    GHashTable *wait_stacks; /* from a thread's id to its latest STACK record */
-    GHashTable *attendance;  /* see roll_call.c */
-    char *last_standstill;   /* see hangs.c */
-    int64_t standstill_since;
-};
-
-struct checker {
-    struct history *history;
-    struct findings *findings;
-    const char *agent_path;
-    GHashTable *scenes;  /* from a struct process */
-    GHashTable *batches; /* from a struct mapping to the place of the plan that took it in */
-    const struct mapping *dependent; /* the last that mapping_depends_on was asked about */
-    GHashTable *dependencies;        /* the set of mappings that it needs */
-    struct unwinder *unwinder;       /* see stacks.c */
-};
+#include "faults/evidence/scene.h"
 
 struct checker *checker_new(struct history *history, struct findings *findings,
                             const char *agent_path);
@@ -60,34 +15,5 @@ void checker_read(struct scene *scene, const struct record *record);
 
 /* After history_close. */
 void checker_close(struct checker *checker);
-
-/* For the scene's tables of lists. A key without a list has an empty one. */
-void lists_add(GHashTable *lists, const void *key, void *item);
-const GPtrArray *lists_get(GHashTable *lists, const void *key);
-
-/* A string that lives as long as the findings. */
-#define TEXT(scene, ...) findings_text((scene)->checker->findings, __VA_ARGS__)
-
-static inline uint64_t scene_place(const struct scene *scene, const struct record *record)
-{
-    return history_place(scene->checker->history, record);
-}
-
-/* What is mapped there as of the last record read. */
-static inline struct mapping *scene_mapping_at(const struct scene *scene, uint64_t address)
-{
-    return process_mapping_at(scene->process, address, scene->checker->history->cursor);
-}
-
-static inline struct sighting scene_sighting(const struct scene *scene, const struct record *access)
-{
-    return (struct sighting){access, spans_innermost(scene->process, access->thread)};
-}
-
-/* Modules that were loaded together have the same one. 0 for a module that never began to start. */
-static inline uint64_t scene_batch_of(const struct scene *scene, const struct mapping *mapping)
-{
-    return GPOINTER_TO_SIZE(g_hash_table_lookup(scene->checker->batches, mapping));
-}
 
 #endif

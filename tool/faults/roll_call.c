@@ -1,8 +1,8 @@
 #include "faults/roll_call.h"
 
 #include "agent/remote.h"
-#include "faults/coverage.h"
-#include "faults/live.h"
+#include "faults/evidence/gaps.h"
+#include "faults/evidence/live.h"
 
 #include <errno.h>
 #include <sys/ptrace.h>

@@ -3,7 +3,7 @@
 #ifndef ONSET_FAULTS_ROLL_CALL_H
 #define ONSET_FAULTS_ROLL_CALL_H
 
-#include "faults/checker.h"
+#include "faults/evidence/scene.h"
 
 /* Serves a ROLL_CALL. `places` gets a struct sleeper_place for each thread that needs a gate. */
 enum roll_verdict roll_call_answer(struct scene *scene, const struct record *request,

@@ -2,7 +2,7 @@
 #ifndef ONSET_REPORT_CHECK_REPORT_H
 #define ONSET_REPORT_CHECK_REPORT_H
 
-#include "faults/findings.h"
+#include "faults/findings/findings.h"
 #include "report/output.h"
 
 struct check_result {

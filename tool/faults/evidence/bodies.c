@@ -1,0 +1,144 @@
+#include "faults/evidence/bodies.h"
+
+#include "binary/code/x86.h"
+#include "binary/dwarf/statements.h"
+#include "faults/evidence/modules.h"
+#include "faults/evidence/stacks.h"
+
+struct site {
+    uint64_t address; /* first, for count_up_to */
+    struct variable *variable;
+};
+
+static void *list_sites(struct model *model)
+{
+    GArray *sites = g_array_new(false, false, sizeof(struct site));
+    const GPtrArray *variables = model->binary->variables;
+    for (unsigned i = 0; i < variables->len; i++) {
+        struct variable *variable = variables->pdata[i];
+        struct site site = {variable->site, variable};
+        if (site.address && variable->init == INIT_STARTUP)
+            g_array_append_val(sites, site);
+    }
+    g_array_sort(sites, compare_addresses);
+    return sites;
+}
+
+struct variable *variable_at_statement(struct model *model, uint64_t address, bool *is_certain)
+{
+    struct binary *binary = model->binary;
+    *is_certain = false;
+    if (binary->debug) {
+        struct statement statement = statement_at(binary->debug, &binary->code, address);
+        const struct definition *owner = statement_owner(binary->debug, &statement);
+        const struct extent *extent = owner ? binary_extent_at(binary, owner->address) : NULL;
+        /* An optimizer's lines are loose, except those of calls. */
+        struct instruction instruction;
+        bool is_call = statement.inlined || (x86_decode(binary->image, address, &instruction) &&
+                                             instruction.operation == OP_CALL);
+        *is_certain =
+            is_call && extent && extent->variable && extent->variable->init == INIT_STARTUP;
+        if (*is_certain)
+            return extent->variable;
+    }
+    /* A definition's code leads up to the instruction that initializes it. */
+    const GArray *sites = model_fact(model, list_sites);
+    size_t next = count_up_to(sites->data, sites->len, sizeof(struct site), address - 1);
+    const struct site *site = next < sites->len ? &g_array_index(sites, struct site, next) : NULL;
+    return site && range_contains(code_function_at(&binary->code, address), site->address)
+               ? site->variable
+               : NULL;
+}
+
+static bool is_call_ending_at(const struct binary *binary, uint64_t start, uint64_t end)
+{
+    struct instruction call;
+    return x86_decode(binary->image, start, &call) && call.operation == OP_CALL &&
+           start + call.length == end;
+}
+
+/* A return address less one is inside the call, and the model knows instructions by their start.
+ * A call without its prefix is a call too, so guessing comes second. */
+static uint64_t start_of_call(struct model *model, uint64_t inside)
+{
+    const struct site *site = last_up_to(model_fact(model, list_sites), sizeof *site, inside);
+    if (site && is_call_ending_at(model->binary, site->address, inside + 1))
+        return site->address;
+    static const uint8_t usual_lengths[] = {5, 6, 2, 3, 7};
+    for (size_t i = 0; i < G_N_ELEMENTS(usual_lengths); i++)
+        if (is_call_ending_at(model->binary, inside + 1 - usual_lengths[i], inside + 1))
+            return inside + 1 - usual_lengths[i];
+    return inside;
+}
+
+static struct body_frame body_frame_of(struct scene *scene, const struct span *initializer,
+                                       const GArray *addresses)
+{
+    const struct mapping *mapping = span_mapping(scene, initializer);
+    const struct binary *binary = mapping_binary(mapping);
+    for (unsigned i = 0; binary && i < addresses->len; i++) {
+        uint64_t address = g_array_index(addresses, uint64_t, i) - mapping->bias;
+        const struct symbol *function = symbol_at(binary->symbols.functions, address);
+        if (function && (function->range.start == initializer->address - mapping->bias ||
+                         code_role_of(function->name) == ROLE_INITIALIZER_PART))
+            return (struct body_frame){i == 0 ? address : start_of_call(mapping->model, address),
+                                       i == 0};
+    }
+    return (struct body_frame){0};
+}
+
+struct body_frame body_frame_at(struct scene *scene, const struct span *initializer,
+                                const struct record *access)
+{
+    struct snapshot snapshot = snapshot_of(scene, access);
+    g_autoptr(GArray) innermost = g_array_new(false, false, sizeof(uint64_t));
+    g_array_append_val(innermost, snapshot.registers[SNAPSHOT_PC]);
+    struct body_frame frame = body_frame_of(scene, initializer, innermost);
+    g_autoptr(GArray) addresses = frame.address ? NULL : stack_unwind(scene, snapshot);
+    return addresses ? body_frame_of(scene, initializer, addresses) : frame;
+}
+
+bool calls_between(const struct binary *binary, uint64_t from, uint64_t to)
+{
+    enum { FAR = 256 };
+    struct instruction instruction;
+    for (uint64_t at = from; at < to; at += instruction.length)
+        if (at - from > FAR || !x86_decode(binary->image, at, &instruction) ||
+            instruction.operation == OP_CALL)
+            return true;
+    return false;
+}
+
+/* Without debug information, only code that leads straight to the variable's site is surely its. */
+static bool leads_to(const struct binary *binary, uint64_t address, const struct variable *variable)
+{
+    struct instruction here;
+    if (!x86_decode(binary->image, address ? address : variable->site, &here))
+        return false;
+    /* With no frame left, the initializer has ended in a jump. */
+    if (!address)
+        return here.operation == OP_JUMP;
+    return address == variable->site ||
+           (here.operation == OP_CALL &&
+            !calls_between(binary, address + here.length, variable->site)) ||
+           (here.operation != OP_CALL && variable->initializer->constructs->len == 1 &&
+            !calls_between(binary, address, variable->site));
+}
+
+struct subject initializer_subject(struct scene *scene, const struct span *initializer,
+                                   const GArray *addresses, bool may_guess)
+{
+    struct mapping *mapping = span_mapping(scene, initializer);
+    const struct routine *routine = span_routine(scene, initializer);
+    if (!routine || routine->constructs->len == 0)
+        return (struct subject){0};
+    uint64_t address = addresses ? body_frame_of(scene, initializer, addresses).address : 0;
+    bool is_certain = false;
+    struct variable *variable =
+        address ? variable_at_statement(mapping->model, address, &is_certain) : NULL;
+    variable = variable ? variable : routine->constructs->pdata[routine->constructs->len - 1];
+    if (!may_guess && !is_certain && !leads_to(mapping->model->binary, address, variable))
+        return (struct subject){0};
+    struct range range = {mapping->bias + variable->range.start, variable->range.size};
+    return subject_of(mapping, variable, range);
+}

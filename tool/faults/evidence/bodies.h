@@ -1,0 +1,29 @@
+/* A generated initializer does the work of many definitions, one after another. This tells which
+ * one a thread is in. */
+#ifndef ONSET_FAULTS_BODIES_H
+#define ONSET_FAULTS_BODIES_H
+
+#include "faults/evidence/subjects.h"
+
+/* Where the stack is in the code that the compiler made for an initializer. */
+struct body_frame {
+    uint64_t address; /* of the instruction, in the module; 0 if no frame is there */
+    bool innermost;
+};
+
+struct body_frame body_frame_at(struct scene *scene, const struct span *initializer,
+                                const struct record *access);
+
+/* The variable whose definition such an instruction belongs to, or NULL. It is certain if debug
+ * information says so. */
+struct variable *variable_at_statement(struct model *model, uint64_t address, bool *is_certain);
+
+/* Whether a call lies in that stretch of code, or the stretch is long. */
+bool calls_between(const struct binary *binary, uint64_t from, uint64_t to);
+
+/* The variable that the initializer was working on, or one with no mapping. `addresses` is the
+ * thread's stack, or NULL. */
+struct subject initializer_subject(struct scene *scene, const struct span *initializer,
+                                   const GArray *addresses, bool may_guess);
+
+#endif

@@ -1,0 +1,93 @@
+#include "faults/evidence/handlers.h"
+
+#include "binary/model/paths.h"
+#include "faults/evidence/modules.h"
+
+/* Clang may split an array into scalars, which it lays out side by side. */
+static uint64_t size_with_pieces(const struct binary *binary, const struct variable *variable)
+{
+    const struct extent *end = (const struct extent *)binary->extents->data + binary->extents->len;
+    const struct extent *last = binary_extent_at(binary, variable->range.start);
+    if (!last)
+        return variable->range.size;
+    while (last + 1 < end && last[1].variable == variable && !last[1].guard && !last[1].temporary)
+        last++;
+    return last->range.start + last->range.size - variable->range.start;
+}
+
+/* An array's destructor is a stub that takes no argument, and knows the array itself. */
+static struct subject destroyed_by_stub(struct scene *scene, const struct record *record)
+{
+    struct mapping *mapping =
+        process_mapping_at(scene->process, record->a, scene_place(scene, record));
+    struct variable *variable =
+        mapping_binary(mapping)
+            ? binary_variable_by_stub(mapping_binary(mapping), record->a - mapping->bias)
+            : NULL;
+    if (!variable)
+        return (struct subject){0};
+    return subject_of(mapping, variable,
+                      (struct range){mapping->bias + variable->range.start,
+                                     size_with_pieces(mapping->model->binary, variable)});
+}
+
+static void *find_emptiness(struct model *model, uint64_t function)
+{
+    return GUINT_TO_POINTER(paths_do_nothing(model->binary, function));
+}
+
+bool handler_is_empty(struct scene *scene, const struct record *registration)
+{
+    const struct mapping *mapping = scene_mapping_at(scene, registration->a);
+    return mapping_binary(mapping) &&
+           model_fact_at(mapping->model, registration->a - mapping->bias, find_emptiness);
+}
+
+struct subject handler_subject(struct scene *scene, const struct registration *registration)
+{
+    const struct record *record = registration->record;
+    /* C code registers plain functions, with no module or no argument. */
+    if (!record_registered(record)->module)
+        return (struct subject){0};
+    struct subject subject = subject_at(scene, record->b, scene_place(scene, record));
+    const struct binary *binary = mapping_binary(subject.mapping);
+    if (!record->b || (subject.variable && subject.variable->macro))
+        return destroyed_by_stub(scene, record);
+    /* Where symbols are complete, an address without one is no variable. */
+    bool is_known = subject.variable || (binary && binary->gaps & GAP_STRIPPED);
+    return is_known ? subject : (struct subject){0};
+}
+
+/* Rust notes inside a thread-local that it has been destroyed, and programs may ask. */
+static bool is_rusts(const struct variable *variable)
+{
+    return g_regex_match_simple("^_R[A-Z]|^_ZN.*17h[0-9a-f]{16}E", variable->symbol, G_REGEX_RAW,
+                                0);
+}
+
+struct subject thread_local_destroyed(struct scene *scene, uint64_t place)
+{
+    const struct registration *registration = g_hash_table_lookup(
+        scene->checker->history->registration_by_place, GSIZE_TO_POINTER(place));
+    if (!registration)
+        return (struct subject){0};
+    const struct record *record = registration->record;
+    uint64_t offset = ((const struct registered_for_thread *)record_data(record))->offset;
+    struct mapping *mapping = scene_mapping_at(scene, record_registered(record)->module);
+    const struct binary *binary = mapping_binary(mapping);
+    if (!binary || scene->sanitized || handler_is_empty(scene, record))
+        return (struct subject){0};
+
+    /* An array's destructor gets no address. */
+    if (!record->b) {
+        struct variable *array =
+            binary_variable_by_stub(mapping_binary(mapping), record->a - mapping->bias);
+        offset = array && array->thread_local ? array->range.start - TLS_BASE : TLS_BASE;
+    }
+    const struct extent *extent =
+        offset < TLS_BASE ? binary_extent_at(binary, TLS_BASE + offset) : NULL;
+    if (!extent || extent->guard || extent->range.start != TLS_BASE + offset ||
+        extent->variable->macro || is_rusts(extent->variable))
+        return (struct subject){0};
+    return subject_of(mapping, extent->variable, (struct range){offset, extent->range.size});
+}

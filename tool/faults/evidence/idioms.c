@@ -1,0 +1,160 @@
+#include "faults/evidence/idioms.h"
+
+#include "binary/code/flow.h"
+#include "binary/code/x86.h"
+#include "faults/evidence/modules.h"
+#include "faults/evidence/stacks.h"
+
+/* A compiler may schedule this many other instructions between a load and its test. */
+enum { MAX_BEFORE_TEST = 6 };
+
+static bool compares_with_zero(const struct instruction *step)
+{
+    return step->operation == OP_COMPARE && step->source.kind == OPERAND_IMMEDIATE &&
+           step->source.value == 0;
+}
+
+static bool is_register(const struct operand *operand, uint8_t number)
+{
+    return operand->kind == OPERAND_REGISTER && operand->base == number;
+}
+
+/* The second form is `test`, the only instruction that names a register twice and writes none. */
+static bool tests_register(const struct instruction *step, uint8_t number)
+{
+    return is_register(&step->target, number) &&
+           (compares_with_zero(step) ||
+            (is_register(&step->source, number) && !step->target.written));
+}
+
+bool access_is_null_test(const struct scene *scene, const struct object *object,
+                         const struct record *access)
+{
+    if (access->detail & ACCESS_WRITE || object->subject.range.size != sizeof(uint64_t))
+        return false;
+    const struct mapping *mapping = scene_mapping_at(scene, access->b);
+    const struct binary *binary = mapping_binary(mapping);
+    struct instruction step;
+    if (!binary || !x86_decode(binary->image, access->b - mapping->bias, &step))
+        return false;
+    if (step.operation != OP_MOVE || step.target.kind != OPERAND_REGISTER)
+        return compares_with_zero(&step);
+    uint8_t loaded = step.target.base;
+    for (unsigned i = 0; i <= MAX_BEFORE_TEST; i++) {
+        if (!x86_decode(binary->image, step.address + step.length, &step) ||
+            step.operation >= OP_CALL || step.written_registers & (1U << loaded))
+            return false;
+        if (tests_register(&step, loaded))
+            return true;
+    }
+    return false;
+}
+
+/* What the code of a variable's definition does to it. */
+struct definition_code {
+    uint64_t site;
+    struct range storage;
+    uint64_t last_callee;
+    uint64_t provider; /* the function whose result is stored, or 0 */
+    bool has_other_writes;
+};
+
+static void observe_definition(const struct effect *effect, void *context)
+{
+    struct definition_code *code = context;
+    if (effect->kind == EFFECT_CALL) {
+        code->last_callee = effect->callee ? effect->callee->address : 0;
+        code->has_other_writes |= range_contains(code->storage, effect->arguments[0].number);
+    } else if (effect->kind == EFFECT_STORE && effect->site == code->site) {
+        code->provider = effect->value.kind == VALUE_RESULT ? code->last_callee : 0;
+    } else if (effect->kind == EFFECT_STORE) {
+        code->has_other_writes |= range_contains(code->storage, effect->place.start);
+    }
+}
+
+static void *read_definition(struct model *model, uint64_t address)
+{
+    struct binary *binary = model->binary;
+    const struct variable *variable = binary_extent_at(binary, address)->variable;
+    struct definition_code *code = g_new(struct definition_code, 1);
+    *code = (struct definition_code){.site = variable->site, .storage = variable->range};
+    flow_run(&binary->code, code_function_at(&binary->code, variable->site), NULL,
+             observe_definition, code);
+    return code;
+}
+
+/* NULL for a variable that has no storage of its own, but only a temporary that it keeps alive. */
+static const struct definition_code *definition_of(const struct object *object)
+{
+    struct model *model = object->subject.mapping->model;
+    uint64_t address = object->subject.variable->range.start;
+    const struct extent *extent = binary_extent_at(model->binary, address);
+    return extent && extent->variable == object->subject.variable
+               ? model_fact_at(model, address, read_definition)
+               : NULL;
+}
+
+bool access_is_by_provider(const struct scene *scene, const struct object *object,
+                           const struct record *access)
+{
+    const struct mapping *home = object->subject.mapping;
+    const struct mapping *mapping = scene_mapping_at(scene, access->b);
+    const struct definition_code *definition = definition_of(object);
+    uint64_t provider = definition ? definition->provider : 0;
+    if (!provider || !mapping_binary(mapping))
+        return false;
+    /* Each module may have its own copy of an inline function. */
+    struct code *code = &mapping->model->binary->code;
+    uint64_t function = code_function_at(code, access->b - mapping->bias).start;
+    if (mapping == home || !function)
+        return function == provider;
+    const char *name = code_callee(&home->model->binary->code, provider)->name;
+    return name && g_strcmp0(name, code_callee(code, function)->name) == 0;
+}
+
+/* Whether an instruction's source is known to have been zero. */
+static bool is_zero(const struct operand *source, struct snapshot snapshot)
+{
+    /* A snapshot numbers the registers as DWARF does, and an instruction by their encoding. */
+    static const uint8_t dwarf_numbers[REGISTER_COUNT] = {0, 2, 1,  3,  7,  6,  4,  5,
+                                                          8, 9, 10, 11, 12, 13, 14, 15};
+    if (source->kind != OPERAND_REGISTER)
+        return source->kind == OPERAND_IMMEDIATE && source->value == 0;
+    uint64_t value = snapshot.registers[dwarf_numbers[source->base]];
+    return (source->size < sizeof value ? value & ((UINT64_C(1) << 8 * source->size) - 1)
+                                        : value) == 0;
+}
+
+bool access_leaves_zero(const struct scene *scene, const struct object *object,
+                        const struct record *write)
+{
+    const struct mapping *home = object->subject.mapping;
+    const struct binary *binary = home->model->binary;
+    const struct variable *variable = object->subject.variable;
+    struct instruction store;
+    if (write->b != home->bias + variable->site || variable->destructor ||
+        !x86_decode(binary->image, variable->site, &store) || store.operation != OP_MOVE ||
+        store.target.size != object->subject.range.size ||
+        !is_zero(&store.source, snapshot_of(scene, write)) ||
+        relocations_has_value(&binary->relocations, variable->range))
+        return false;
+    /* Of an initializer's writes only the first is recorded, so the code must show no other. */
+    const struct definition_code *definition = definition_of(object);
+    return definition && !definition->has_other_writes;
+}
+
+bool access_is_allocators_own(const struct scene *scene, const struct object *object,
+                              struct sighting access)
+{
+    const struct mapping *home = object->subject.mapping;
+    if (!(home->flags & MODULE_ALLOCATOR) || access.record->detail & ACCESS_WRITE ||
+        object->subject.range.size > sizeof(uint64_t) ||
+        scene_mapping_at(scene, access.record->b) != home)
+        return false;
+    if (object->is_allocator_setting)
+        return true;
+    const struct span *user = span_enclosing_initializer(access.during);
+    const struct mapping *caller = user ? span_mapping(scene, user) : NULL;
+    /* An executable holds much besides its allocator, but that is all the system's code calls. */
+    return home->flags & MODULE_EXECUTABLE ? caller && mapping_is_system(caller) : caller != home;
+}

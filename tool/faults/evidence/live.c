@@ -1,0 +1,222 @@
+#include "faults/evidence/live.h"
+
+#include "agent/remote.h"
+#include "run/recording/identity.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <linux/futex.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static char *task_folder(int pid)
+{
+    return g_strdup_printf("/proc/%d/task", pid);
+}
+
+/* ---- Memory ---- */
+
+/* The first thread may have ended, and then only the others show the memory. */
+static int open_through_any_thread(int pid, const char *name)
+{
+    g_autofree char *folder = task_folder(pid);
+    g_autofree char *executable = g_strdup_printf("/proc/%d/exe", pid);
+    struct stat status;
+    g_autoptr(GArray) threads = stat(executable, &status) == 0 ? NULL : proc_ids(folder);
+    int thread = threads && threads->len > 1 ? g_array_index(threads, int, 1) : pid;
+    g_autofree char *path = g_strdup_printf("%s/%d/%s", folder, thread, name);
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+live_memory live_memory_open(const struct history *history, struct process *process)
+{
+    int file = open_through_any_thread(process_outer_pid(history, process), "mem");
+    g_autoptr(GArray) threads = file < 0 ? live_threads(history, process) : NULL;
+    return (live_memory){file, threads && threads->len > 0};
+}
+
+void live_memory_close(live_memory *memory)
+{
+    if (memory->file >= 0)
+        close(memory->file);
+}
+
+bool live_read(live_memory memory, uint64_t address, void *to, size_t size)
+{
+    return pread(memory.file, to, size, (off_t)address) == (ssize_t)size;
+}
+
+bool live_area(const struct history *history, struct process *process, uint64_t address,
+               const char *permissions, struct range *area)
+{
+    int file = open_through_any_thread(process_outer_pid(history, process), "maps");
+    FILE *list = file < 0 ? NULL : fdopen(file, "r");
+    if (!list)
+        return false;
+    g_autofree char *line = NULL;
+    g_autofree char *pattern = g_strconcat(" ", permissions, " *", NULL);
+    bool is_known = false, is_unreadable_code = false;
+    *area = (struct range){0};
+    for (size_t room = 0; getline(&line, &room, list) > 0;) {
+        char *rest;
+        is_known = true;
+        uint64_t start = strtoull(line, &rest, 16), end = strtoull(rest + 1, &rest, 16);
+        bool matches = fnmatch(pattern, rest, 0) == 0;
+        is_unreadable_code |= start <= address && address < end && fnmatch(" -?x*", rest, 0) == 0;
+        if (matches && start == area->start + area->size)
+            area->size = end - area->start;
+        else if (start > address)
+            break;
+        else
+            *area = (struct range){start, matches ? end - start : 0};
+    }
+    fclose(list);
+    *area = range_contains(*area, address) ? *area : (struct range){0};
+    return is_known && !is_unreadable_code;
+}
+
+/* ---- Threads ---- */
+
+/* False for a thread that has ended, and for one that the kernel has made to work for io_uring. */
+static bool read_status(int pid, struct live_thread *thread)
+{
+    enum { FIRST_NUMBER = 4, FLAGS = 9, USER_TIME = 14, IS_EXITING = 4, IS_KERNEL_WORKER = 0x10 };
+    g_autofree char *text = proc_read(pid, thread->outside, "stat");
+    char *next = text ? strrchr(text, ')') : NULL;
+    if (!next || strlen(next) < 3)
+        return false;
+    thread->is_asleep = next[2] == 'S';
+    uint64_t field[USER_TIME + 1];
+    next += 3;
+    for (size_t i = FIRST_NUMBER; i <= USER_TIME; i++)
+        field[i] = strtoull(next, &next, 10);
+    thread->user_time = field[USER_TIME];
+    return !(field[FLAGS] & (IS_EXITING | IS_KERNEL_WORKER));
+}
+
+static bool look_at(int pid, struct live_thread *thread)
+{
+    enum { NUMBER, WORD, OPERATION, VALUE, TIMEOUT, STACK = 7, PC, FIELDS };
+    g_autofree char *text = proc_read(pid, thread->outside, "syscall");
+    if (!text || !g_ascii_isdigit(*text)) {
+        thread->state = !text && errno == EPERM ? LIVE_HIDDEN : LIVE_RUNNING;
+        return read_status(pid, thread);
+    }
+    uint64_t field[FIELDS];
+    char *next = text;
+    for (size_t i = 0; i < FIELDS; i++)
+        field[i] = strtoull(next, &next, 0);
+    int command = (int)field[OPERATION] & FUTEX_CMD_MASK;
+    thread->state = LIVE_IN_CALL;
+    thread->is_asleep = true;
+    thread->pc = field[PC];
+    thread->stack = field[STACK];
+    thread->sleeps = field[NUMBER] == SYS_futex && !field[TIMEOUT] &&
+                     (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET);
+    thread->is_futex_shared = !(field[OPERATION] & FUTEX_PRIVATE_FLAG);
+    thread->word = field[WORD];
+    thread->expected = (uint32_t)field[VALUE];
+    return thread->pc && field[NUMBER] != SYS_exit;
+}
+
+GArray *live_threads(const struct history *history, struct process *process)
+{
+    int pid = process_outer_pid(history, process);
+    g_autofree char *folder = task_folder(pid);
+    g_autoptr(GArray) ids = proc_ids(folder);
+    GArray *threads = g_array_new(false, false, sizeof(struct live_thread));
+    for (unsigned i = 0; i < ids->len; i++) {
+        struct live_thread thread = {.outside = g_array_index(ids, int, i)};
+        thread.id = (int)identity_inside(process->name, pid, thread.outside);
+        if (look_at(pid, &thread))
+            g_array_append_val(threads, thread);
+    }
+    return threads;
+}
+
+bool live_has_threads(const struct history *history, struct process *process)
+{
+    enum { LINKS_WITH_ONE_THREAD = 3 };
+    g_autofree char *folder = task_folder(process_outer_pid(history, process));
+    struct stat status;
+    return stat(folder, &status) != 0 || status.st_nlink != LINKS_WITH_ONE_THREAD;
+}
+
+static uint64_t status_field(int pid, int thread, const char *name, int base)
+{
+    g_autofree char *text = proc_read(pid, thread, "status");
+    const char *line = text ? strstr(text, name) : NULL;
+    return line ? strtoull(line + strlen(name), NULL, base) : 0;
+}
+
+uint64_t live_progress(int pid, int thread)
+{
+    return status_field(pid, thread, "\nvoluntary_ctxt_switches:", 10);
+}
+
+uint64_t live_caught_signals(int pid)
+{
+    return status_field(pid, pid, "\nSigCgt:", 16);
+}
+
+bool live_has_children(int pid, int thread)
+{
+    g_autofree char *children = proc_read(pid, thread, "children");
+    return !children || *children;
+}
+
+/* The C library keeps the head of a thread's robust mutexes there, and tells the kernel of it. */
+uint64_t live_thread_record(int thread)
+{
+    uint64_t head = 0, size;
+    syscall(SYS_get_robust_list, thread, &head, &size);
+    return head;
+}
+
+/* ---- Under ptrace ---- */
+
+/* False if the thread has ended instead, which is left for the caller's own wait to collect. */
+static bool await_stop(int thread, int *status)
+{
+    siginfo_t stop;
+    return waitid(P_PID, (id_t)thread, &stop, WEXITED | WSTOPPED | WNOWAIT | __WALL) == 0 &&
+           stop.si_code == CLD_TRAPPED && waitpid(thread, status, __WALL) == thread;
+}
+
+bool live_stop(int thread)
+{
+    /* It may be ours already. One that is ending is refused too, and has no memory left. */
+    bool is_refused = ptrace(PTRACE_SEIZE, thread, 0, 0) != 0 && errno != ESRCH;
+    if (ptrace(PTRACE_INTERRUPT, thread, 0, 0) != 0) {
+        errno = is_refused && status_field(thread, thread, "\nVmSize:", 10) > 0 ? EPERM : ESRCH;
+        return false;
+    }
+    for (int status; await_stop(thread, &status);) {
+        if (status >> 16 == PTRACE_EVENT_STOP)
+            return true;
+        ptrace(PTRACE_INTERRUPT, thread, 0, 0);
+        ptrace(PTRACE_CONT, thread, 0, WSTOPSIG(status));
+    }
+    errno = ESRCH;
+    return false;
+}
+
+GByteArray *live_snapshot(live_memory memory, int thread)
+{
+    enum { STACK_BYTES = 64 * 1024 };
+    uint64_t registers[SNAPSHOT_REGISTERS] = {0};
+    remote_registers(thread, registers);
+    GByteArray *bytes = g_byte_array_new();
+    g_byte_array_append(bytes, (const uint8_t *)registers, sizeof registers);
+    g_byte_array_set_size(bytes, sizeof registers + STACK_BYTES);
+    ssize_t size = pread(memory.file, bytes->data + sizeof registers, STACK_BYTES,
+                         (off_t)registers[SNAPSHOT_SP]);
+    return g_byte_array_set_size(bytes, (unsigned)(sizeof registers + (size_t)MAX(size, 0)));
+}

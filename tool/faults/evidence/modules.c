@@ -1,0 +1,129 @@
+#include "faults/evidence/modules.h"
+
+#include "base/text.h"
+#include "binary/model/routines.h"
+
+#include <string.h>
+
+const char *mapping_name(const struct mapping *mapping)
+{
+    return mapping ? base_name(mapping->model->path) : "no module";
+}
+
+const char *scene_program(const struct scene *scene)
+{
+    const char *path = process_executable(scene->process);
+    return *path ? base_name(path) : "the program";
+}
+
+bool mapping_is_system(const struct mapping *mapping)
+{
+    return mapping->flags & MODULE_LOADER || mapping->model->is_system;
+}
+
+bool variable_is_system(const struct variable *variable)
+{
+    static const char *const namespaces[] = {"std::", "__gnu_", "__cxxabiv1::"};
+    /* libstdc++'s own objects go by their file's name, where a program's go by their source's. */
+    return starts_with_any(variable_name(variable), namespaces, G_N_ELEMENTS(namespaces)) ||
+           (variable->file && g_str_has_suffix(variable->file, ".o") &&
+            g_str_has_prefix(variable_name(variable), "(anonymous namespace)::"));
+}
+
+struct binary *mapping_binary(const struct mapping *mapping)
+{
+    return mapping && !mapping_is_system(mapping) ? model_binary(mapping->model) : NULL;
+}
+
+static void *find_sanitizer(struct model *model)
+{
+    GArray *functions = model->binary->symbols.reserved_functions;
+    for (unsigned i = 0; i < functions->len; i++) {
+        struct symbol *function = &g_array_index(functions, struct symbol, i);
+        if (strcmp(function->name, "__sanitizer_set_report_path") == 0)
+            return function;
+    }
+    return NULL;
+}
+
+bool mapping_has_sanitizer(const struct mapping *mapping)
+{
+    static const char *const runtimes[] = {"libasan.so", "libtsan.so", "liblsan.so",
+                                           "libclang_rt."};
+    return mapping->flags & MODULE_EXECUTABLE && mapping_binary(mapping)
+               ? model_fact(mapping->model, find_sanitizer) != NULL
+               : starts_with_any(mapping_name(mapping), runtimes, G_N_ELEMENTS(runtimes));
+}
+
+/* From each name that a loaded library answers to. */
+static GHashTable *libraries_by_name(const struct scene *scene)
+{
+    g_autoptr(GPtrArray) mappings =
+        process_mappings(scene->process, scene->checker->history->cursor);
+    GHashTable *by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < mappings->len; i++) {
+        struct mapping *mapping = mappings->pdata[i];
+        const struct binary *binary = mapping_binary(mapping);
+        const char *soname = binary ? image_dynamic_string(binary->image, DT_SONAME) : NULL;
+        g_hash_table_insert(by_name, (char *)mapping_name(mapping), mapping);
+        if (soname)
+            g_hash_table_insert(by_name, (char *)base_name(soname), mapping);
+    }
+    return by_name;
+}
+
+static void add_dependencies(const struct mapping *user, GHashTable *by_name, GHashTable *found)
+{
+    const struct binary *binary = mapping_binary(user);
+    for (unsigned i = 0; binary && i < binary->image->dynamic->len; i++) {
+        GElf_Dyn entry = g_array_index(binary->image->dynamic, GElf_Dyn, i);
+        const char *name =
+            entry.d_tag == DT_NEEDED ? image_dynamic_name(binary->image, entry.d_un.d_val) : NULL;
+        struct mapping *needed = name ? g_hash_table_lookup(by_name, base_name(name)) : NULL;
+        if (needed && g_hash_table_add(found, needed))
+            add_dependencies(needed, by_name, found);
+    }
+}
+
+bool mapping_depends_on(struct scene *scene, const struct mapping *user,
+                        const struct mapping *needed)
+{
+    if (user->flags & MODULE_EXECUTABLE)
+        return true;
+    /* A module's initializers run together, and so its questions come together. */
+    struct checker *checker = scene->checker;
+    if (checker->dependent != user) {
+        g_autoptr(GHashTable) by_name = libraries_by_name(scene);
+        g_hash_table_remove_all(checker->dependencies);
+        add_dependencies(user, by_name, checker->dependencies);
+        checker->dependent = user;
+    }
+    return g_hash_table_contains(checker->dependencies, needed);
+}
+
+bool routine_is_merged(const struct routine *routine)
+{
+    return routine && routine->symbol && g_str_has_prefix(routine->symbol, "_sub_I_");
+}
+
+int routine_priority(const struct routine *routine)
+{
+    return routine && routine->priority != NO_PRIORITY ? routine->priority : DEFAULT_PRIORITY;
+}
+
+bool routine_priority_is_lost(const struct routine *routine)
+{
+    return routine && routine->has_priority && routine->priority == NO_PRIORITY;
+}
+
+struct mapping *span_mapping(const struct scene *scene, const struct span *span)
+{
+    return process_mapping_at(span->process, span->address, scene_place(scene, span->begin));
+}
+
+struct routine *span_routine(const struct scene *scene, const struct span *span)
+{
+    const struct mapping *mapping = span_mapping(scene, span);
+    return mapping_binary(mapping) ? model_routine_at(mapping->model, span->address - mapping->bias)
+                                   : NULL;
+}

@@ -1,0 +1,70 @@
+#include "faults/evidence/sleepers.h"
+
+#include <pthread.h>
+
+/* The kernel wakes a joiner through a word in the other thread's record, and never privately. */
+static int thread_joined_by(const struct live_thread *thread, const GArray *threads)
+{
+    enum { NEAR = 1024 };
+    for (unsigned i = 0; thread->is_futex_shared && i < threads->len; i++) {
+        const struct live_thread *other = &g_array_index(threads, struct live_thread, i);
+        if (thread->word - live_thread_record(other->outside) + NEAR < 2 * (uint64_t)NEAR)
+            return other->id;
+    }
+    return 0;
+}
+
+static struct sleeper classify(struct scene *scene, live_memory memory, const GArray *threads,
+                               struct live_thread thread)
+{
+    enum { MUTEX_CONTENDED = 2 };
+    struct sleeper sleeper = {.thread = thread,
+                              .inside = spans_innermost(scene->process, (uint32_t)thread.id)};
+    while (sleeper.inside && sleeper.inside->kind != SPAN_FIRST_USE &&
+           sleeper.inside->kind != SPAN_INITIALIZER)
+        sleeper.inside = sleeper.inside->outer;
+    /* The records alone show a wait for a guard. */
+    sleeper.wait = thread.sleeps || (thread.state == LIVE_HIDDEN && thread.is_asleep)
+                       ? spans_open_wait(scene->process, (uint32_t)thread.id)
+                       : NULL;
+    sleeper.thread.sleeps |= sleeper.wait != NULL;
+    if (!sleeper.thread.sleeps)
+        return sleeper;
+
+    pthread_mutex_t mutex;
+    if (sleeper.wait) {
+        const struct span *use = spans_running_use(scene->process, sleeper.wait->address);
+        sleeper.kind = WAIT_GUARD;
+        sleeper.blocker_id = use ? (int)use->thread : 0;
+    } else if ((sleeper.blocker_id = thread_joined_by(&thread, threads))) {
+        sleeper.kind = WAIT_JOIN;
+    } else if (thread.expected == MUTEX_CONTENDED &&
+               live_read(memory, thread.word, &mutex, sizeof mutex) && mutex.__data.__owner > 0 &&
+               mutex.__data.__nusers > 0) {
+        const struct mapping *home = scene_mapping_at(scene, thread.word);
+        sleeper.kind = home && home->flags & MODULE_LOADER ? WAIT_LOADER : WAIT_MUTEX;
+        sleeper.blocker_id = mutex.__data.__owner;
+    }
+    return sleeper;
+}
+
+GArray *sleepers_find(struct scene *scene)
+{
+    g_autoptr(GArray) threads = live_threads(scene->checker->history, scene->process);
+    g_auto(live_memory) memory = live_memory_open(scene->checker->history, scene->process);
+    g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
+    GArray *sleepers = g_array_sized_new(false, true, sizeof(struct sleeper), threads->len);
+    g_array_set_size(sleepers, threads->len);
+    for (unsigned i = 0; i < threads->len; i++) {
+        struct sleeper *sleeper = &g_array_index(sleepers, struct sleeper, i);
+        *sleeper = classify(scene, memory, threads, g_array_index(threads, struct live_thread, i));
+        g_hash_table_insert(by_id, GINT_TO_POINTER(sleeper->thread.id), sleeper);
+    }
+    for (unsigned i = 0; i < sleepers->len; i++) {
+        struct sleeper *sleeper = &g_array_index(sleepers, struct sleeper, i);
+        sleeper->blocker = g_hash_table_lookup(by_id, GINT_TO_POINTER(sleeper->blocker_id));
+        if (sleeper->kind == WAIT_JOIN && !sleeper->blocker)
+            sleeper->kind = WAIT_OTHER;
+    }
+    return sleepers;
+}

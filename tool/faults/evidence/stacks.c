@@ -1,0 +1,186 @@
+#include "faults/evidence/stacks.h"
+
+#include "binary/dwarf/inlining.h"
+#include "faults/evidence/modules.h"
+
+#include <elfutils/libdwfl.h>
+#include <string.h>
+
+/* libdwfl keeps a descriptor open for each module. */
+enum { MAX_FRAMES = 64, MAX_MODULES = 64 };
+
+/* Is told of a module only when a stack runs through it, since a process may have thousands. */
+struct unwinder {
+    Dwfl *dwfl;
+    const struct scene *scene;
+    GPtrArray *mappings; /* that it has been told of */
+    struct snapshot snapshot;
+    GArray *addresses;
+};
+
+struct snapshot snapshot_in(const void *data, size_t size, uint64_t place)
+{
+    return (struct snapshot){data, (const uint8_t *)data + SNAPSHOT_REGISTER_BYTES,
+                             size - MIN(size, SNAPSHOT_REGISTER_BYTES), place};
+}
+
+struct snapshot snapshot_of(const struct scene *scene, const struct record *record)
+{
+    return snapshot_in(record_data(record), record->size, scene_place(scene, record));
+}
+
+/* ---- libdwfl's view of the thread ---- */
+
+static pid_t next_thread(Dwfl *dwfl, void *context, void **thread_context)
+{
+    (void)dwfl;
+    bool first = !*thread_context;
+    *thread_context = context;
+    return first;
+}
+
+static bool read_word(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *context)
+{
+    (void)dwfl;
+    const struct snapshot *snapshot = &((const struct unwinder *)context)->snapshot;
+    uint64_t offset = address - snapshot->registers[SNAPSHOT_SP];
+    if (offset >= snapshot->size || snapshot->size - offset < sizeof *word)
+        return false;
+    memcpy(word, snapshot->stack + offset, sizeof *word);
+    return true;
+}
+
+static bool set_registers(Dwfl_Thread *thread, void *context)
+{
+    const struct unwinder *unwinder = context;
+    return dwfl_thread_state_registers(thread, 0, SNAPSHOT_REGISTERS, unwinder->snapshot.registers);
+}
+
+/* Unwinding needs only what is in the file itself. */
+static int find_no_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+                              const char *file, const char *link, GElf_Word checksum, char **found)
+{
+    (void)module, (void)data, (void)name, (void)base, (void)file, (void)link, (void)checksum,
+        (void)found;
+    return -1;
+}
+
+void unwinder_free(struct unwinder *unwinder)
+{
+    if (!unwinder)
+        return;
+    dwfl_end(unwinder->dwfl);
+    g_ptr_array_unref(unwinder->mappings);
+    g_free(unwinder);
+}
+
+static struct unwinder *unwinder_new(const struct scene *scene)
+{
+    static const Dwfl_Callbacks files = {.find_debuginfo = find_no_debug_file};
+    static const Dwfl_Thread_Callbacks threads = {.next_thread = next_thread,
+                                                  .memory_read = read_word,
+                                                  .set_initial_registers = set_registers};
+    struct unwinder *unwinder = g_new(struct unwinder, 1);
+    *unwinder = (struct unwinder){dwfl_begin(&files), scene, .mappings = g_ptr_array_new()};
+    /* It also tells libdwfl the CPU, and so is needed even where its place is unknown. */
+    const uint64_t nowhere = UINT64_C(1) << 62;
+    dwfl_report_elf(unwinder->dwfl, "agent", scene->checker->agent_path, -1,
+                    scene->agent.start ? scene->agent.start : nowhere, true);
+    dwfl_report_end(unwinder->dwfl, NULL, NULL);
+    dwfl_attach_state(unwinder->dwfl, NULL, 1, &threads, unwinder);
+    return unwinder;
+}
+
+static bool unwinder_suits(const struct unwinder *unwinder, const struct scene *scene,
+                           uint64_t place)
+{
+    bool suits = unwinder && unwinder->scene == scene && unwinder->mappings->len <= MAX_MODULES;
+    for (unsigned i = 0; suits && i < unwinder->mappings->len; i++)
+        suits = process_has_mapping(scene->process, unwinder->mappings->pdata[i], place);
+    return suits;
+}
+
+static void tell_of_module_at(struct unwinder *unwinder, uint64_t address)
+{
+    for (unsigned i = 0; i < unwinder->mappings->len; i++)
+        if (mapping_contains(unwinder->mappings->pdata[i], address))
+            return;
+    struct mapping *mapping =
+        process_mapping_at(unwinder->scene->process, address, unwinder->snapshot.place);
+    if (!mapping)
+        return;
+    g_ptr_array_add(unwinder->mappings, mapping);
+    dwfl_report_begin_add(unwinder->dwfl);
+    dwfl_report_elf(unwinder->dwfl, mapping->model->path, mapping->model->path, -1, mapping->bias,
+                    true);
+    dwfl_report_end(unwinder->dwfl, NULL, NULL);
+}
+
+static int add_address(Dwfl_Frame *frame, void *context)
+{
+    struct unwinder *unwinder = context;
+    Dwarf_Addr address;
+    if (!dwfl_frame_pc(frame, &address, NULL))
+        return DWARF_CB_ABORT;
+    /* To say whether the address is exact, libdwfl already unwinds this frame. */
+    tell_of_module_at(unwinder, address);
+    bool is_exact = true;
+    dwfl_frame_pc(frame, &address, &is_exact);
+    uint64_t inside = address - !is_exact;
+    if (!range_contains(unwinder->scene->agent, inside))
+        g_array_append_val(unwinder->addresses, inside);
+    return unwinder->addresses->len < MAX_FRAMES ? DWARF_CB_OK : DWARF_CB_ABORT;
+}
+
+GArray *stack_unwind(struct scene *scene, struct snapshot snapshot)
+{
+    struct unwinder *unwinder = scene->checker->unwinder;
+    if (!unwinder_suits(unwinder, scene, snapshot.place)) {
+        unwinder_free(unwinder);
+        unwinder = scene->checker->unwinder = unwinder_new(scene);
+    }
+    unwinder->snapshot = snapshot;
+    unwinder->addresses = g_array_new(false, false, sizeof(uint64_t));
+    dwfl_getthread_frames(unwinder->dwfl, 1, add_address, unwinder);
+    if (unwinder->addresses->len == 0)
+        g_array_append_val(unwinder->addresses, snapshot.registers[SNAPSHOT_PC]);
+    return unwinder->addresses;
+}
+
+/* ---- Names and lines ---- */
+
+static void describe(struct findings *findings, const struct mapping *mapping, uint64_t address,
+                     GArray *frames)
+{
+    struct frame frame = {.module = mapping->model->path, .offset = address - mapping->bias};
+    struct binary *binary = model_binary(mapping->model);
+    g_autoptr(GArray) inlined = binary && binary->debug && !mapping_is_system(mapping)
+                                    ? inlining_at(binary->debug, frame.offset, &frame.location)
+                                    : NULL;
+    for (unsigned i = 0; inlined && i < inlined->len; i++) {
+        const struct inlined_call *call = &g_array_index(inlined, struct inlined_call, i);
+        frame.function = findings_text(findings, "%s", call->function);
+        g_array_append_val(frames, frame);
+        frame.location = call->from;
+    }
+    frame.function = binary ? binary_function_name(binary, frame.offset) : NULL;
+    g_array_append_val(frames, frame);
+}
+
+GArray *stack_describe(struct scene *scene, struct snapshot snapshot)
+{
+    g_autoptr(GArray) addresses = stack_unwind(scene, snapshot);
+    GArray *frames = g_array_new(false, false, sizeof(struct frame));
+    unsigned worth_showing = 0;
+    for (unsigned i = 0; i < addresses->len; i++) {
+        uint64_t address = g_array_index(addresses, uint64_t, i);
+        const struct mapping *mapping = process_mapping_at(scene->process, address, snapshot.place);
+        if (!mapping)
+            continue;
+        describe(scene->checker->findings, mapping, address, frames);
+        const char *function = g_array_index(frames, struct frame, frames->len - 1).function;
+        if (!mapping_is_system(mapping) && g_strcmp0(function, "_start") != 0)
+            worth_showing = frames->len;
+    }
+    return worth_showing ? g_array_set_size(frames, worth_showing) : frames;
+}

@@ -1,0 +1,27 @@
+/* A snapshot of a thread, as return addresses and then as functions and lines. */
+#ifndef ONSET_FAULTS_STACKS_H
+#define ONSET_FAULTS_STACKS_H
+
+#include "faults/evidence/scene.h"
+
+struct snapshot {
+    const uint64_t *registers; /* SNAPSHOT_REGISTERS of them */
+    const uint8_t *stack;
+    size_t size;
+    uint64_t place; /* decides which modules were mapped */
+};
+
+/* From bytes that are laid out as recording.h says, and from a record that holds such bytes. */
+struct snapshot snapshot_in(const void *data, size_t size, uint64_t place);
+struct snapshot snapshot_of(const struct scene *scene, const struct record *record);
+
+/* Of uint64_t, innermost first and without the agent's: an address inside each frame's current
+ * instruction. Free it. */
+GArray *stack_unwind(struct scene *scene, struct snapshot snapshot);
+
+/* Of struct frame, with inlined calls, and without the loader's and the C library's outermost. */
+GArray *stack_describe(struct scene *scene, struct snapshot snapshot);
+
+void unwinder_free(struct unwinder *unwinder);
+
+#endif

@@ -1,0 +1,134 @@
+/* Chooses what the agent watches while modules start: each variable that an initializer constructs,
+ * at the address that the loader has bound it to. */
+#include "faults/evidence/modules.h"
+#include "faults/rules/rules.h"
+
+struct planner {
+    struct scene *scene;
+    uint64_t batch;
+    live_memory memory;
+    GPtrArray *objects; /* the new ones */
+};
+
+/* NULL if it is watched already, or cannot be. */
+static struct object *add_object(struct planner *planner, struct mapping *mapping,
+                                 struct variable *variable, struct range range)
+{
+    struct scene *scene = planner->scene;
+    struct subject subject =
+        subject_of(mapping, variable, bound_range(scene, planner->memory, mapping, range));
+    struct object *known = subject_tree_find(scene->objects, subject.range.start);
+    if (known) {
+        if (known->subject.mapping != mapping) {
+            known->twins++;
+            startup_expect(scene, subject);
+        }
+        return NULL;
+    }
+    struct mapping *home = scene_mapping_at(scene, subject.range.start);
+    if (scene_batch_of(scene, home) != planner->batch)
+        return NULL;
+    struct object *object = g_new(struct object, 1);
+    *object = (struct object){.subject = subject};
+    g_tree_insert(scene->objects, GSIZE_TO_POINTER(subject.range.start), object);
+    g_ptr_array_add(planner->objects, object);
+    startup_expect(scene, subject);
+    return object;
+}
+
+static void add_variables(struct planner *planner, struct mapping *mapping)
+{
+    const GArray *extents = objects_of(mapping);
+    for (unsigned i = 0; extents && i < extents->len; i++) {
+        const struct extent *extent = &g_array_index(extents, struct extent, i);
+        add_object(planner, mapping, extent->variable, extent->range);
+    }
+}
+
+static void *list_streams(struct model *model)
+{
+    static const char *const symbols[] = {"_ZSt3cin",   "_ZSt4cout",  "_ZSt4cerr",
+                                          "_ZSt4clog",  "_ZSt4wcin",  "_ZSt5wcout",
+                                          "_ZSt5wcerr", "_ZSt5wclog", NULL};
+    GPtrArray *streams = g_ptr_array_new();
+    for (unsigned i = 0; i < model->binary->variables->len; i++) {
+        struct variable *variable = model->binary->variables->pdata[i];
+        if (g_str_has_prefix(variable->symbol, "_ZSt") &&
+            g_strv_contains(symbols, variable->symbol))
+            g_ptr_array_add(streams, variable);
+    }
+    return streams;
+}
+
+static bool is_streams_library(const struct mapping *mapping)
+{
+    return g_str_has_prefix(mapping_name(mapping), "libstdc++.so");
+}
+
+/* Until libstdc++ 13 these are built by the first std::ios_base::Init of any file, and not by an
+ * initializer of their own. */
+static void add_streams(struct planner *planner, struct mapping *mapping)
+{
+    if (!(is_streams_library(mapping) ? model_binary(mapping->model) : mapping_binary(mapping)))
+        return;
+    const GPtrArray *streams = model_fact(mapping->model, list_streams);
+    for (unsigned i = 0; i < streams->len; i++) {
+        struct variable *stream = streams->pdata[i];
+        struct object *object = add_object(planner, mapping, stream, stream->range);
+        if (object)
+            object->is_stream = true;
+    }
+}
+
+static GArray *plan_for(const GPtrArray *objects)
+{
+    GArray *plan = g_array_new(false, false, sizeof(struct planned));
+    for (unsigned i = 0; i < objects->len; i++) {
+        struct object *object = objects->pdata[i];
+        object->is_merged = routine_is_merged(object->subject.variable->initializer);
+        struct planned planned = {object->subject.range.start, object->subject.range.size,
+                                  subject_initializer(&object->subject),
+                                  object->is_stream   ? PLANNED_FIRST_ACCESS
+                                  : object->is_merged ? PLANNED_MERGED
+                                                      : 0};
+        g_array_append_val(plan, planned);
+    }
+    return plan;
+}
+
+void startup_module_loaded(const struct mapping *mapping)
+{
+    if (!mapping_is_system(mapping) || is_streams_library(mapping))
+        model_read_ahead(mapping->model, READING_WHOLE);
+}
+
+GArray *startup_plan(struct scene *scene, const struct record *request)
+{
+    const GPtrArray *mappings = scene->process->mappings;
+    unsigned first = scene->planned_mappings;
+    scene->planned_mappings = mappings->len;
+    g_autoptr(GPtrArray) fresh = g_ptr_array_new();
+    for (unsigned i = first; i < mappings->len; i++) {
+        if (((const struct mapping *)mappings->pdata[i])->unloaded_at != NEVER)
+            continue;
+        g_ptr_array_add(fresh, mappings->pdata[i]);
+        g_hash_table_insert(scene->checker->batches, mappings->pdata[i],
+                            GSIZE_TO_POINTER(scene_place(scene, request)));
+    }
+    for (unsigned i = 0; i < fresh->len; i++)
+        scene->sanitized |= mapping_has_sanitizer(fresh->pdata[i]);
+    if (scene->sanitized)
+        return NULL;
+
+    g_auto(live_memory) memory = live_memory_open(scene->checker->history, scene->process);
+    g_autoptr(GPtrArray) objects = g_ptr_array_new();
+    struct planner planner = {scene, scene_place(scene, request), memory, objects};
+    for (unsigned i = 0; i < fresh->len; i++) {
+        add_variables(&planner, fresh->pdata[i]);
+        add_streams(&planner, fresh->pdata[i]);
+    }
+    GArray *plan = plan_for(objects);
+    for (unsigned i = 0; i < fresh->len; i++)
+        races_plan(scene, fresh->pdata[i], plan);
+    return plan;
+}

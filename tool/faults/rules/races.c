@@ -1,0 +1,41 @@
+/* A local static without thread safety sets its flag when its initializer is done. If two threads
+ * each set it, both found it clear, and both ran the initializer. */
+#include "binary/model/bare_guards.h"
+#include "faults/evidence/gaps.h"
+#include "faults/evidence/modules.h"
+#include "faults/rules/rules.h"
+#include "faults/wording/reports.h"
+
+static void *list_bare_guards(struct model *model)
+{
+    return bare_guards_find(model->binary);
+}
+
+void races_plan(struct scene *scene, struct mapping *mapping, GArray *plan)
+{
+    const GArray *guards =
+        mapping_binary(mapping) ? model_fact(mapping->model, list_bare_guards) : NULL;
+    for (unsigned i = 0; guards && i < guards->len; i++) {
+        const struct bare_guard *guard = &g_array_index(guards, struct bare_guard, i);
+        struct planned probe = {mapping->bias + guard->variable->guard, 1,
+                                mapping->bias + guard->site, PLANNED_BARE_GUARD};
+        g_hash_table_remove(scene->bare_guards, GSIZE_TO_POINTER(probe.start));
+        if (guard->site)
+            g_array_append_val(plan, probe);
+        else if (!guard->variable->destructor)
+            coverage_add_module_gap(
+                scene, mapping, false,
+                "a static without thread safety could not be watched for races");
+    }
+}
+
+void races_flag_set(struct scene *scene, const struct record *record)
+{
+    const struct record *first =
+        g_hash_table_lookup(scene->bare_guards, GSIZE_TO_POINTER(record->a));
+    struct subject subject = subject_at(scene, record->a, scene_place(scene, record));
+    /* On one thread it may be a retry after an exception. */
+    if (first && first->thread != record->thread)
+        report_race(scene, &subject, first, record);
+    g_hash_table_insert(scene->bare_guards, GSIZE_TO_POINTER(record->a), (void *)record);
+}

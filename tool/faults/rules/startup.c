@@ -1,0 +1,239 @@
+/*
+ * A variable is used before its initialization if it is accessed before its initializer begins, or
+ * inside that initializer from the definition of an earlier variable.
+ *
+ * The verdict waits until the initializer has run. If that then writes nothing to the variable, as
+ * an empty constructor does, or only the zero that a scalar had already, the early use saw what
+ * every later one sees, and is no fault.
+ *
+ * Nor is a test for null, if the pointer's own initializer makes one too, as in `T *p = get();`
+ * where `get` begins with `if (!p)`. Such code is written to find the pointer unset.
+ */
+#include "binary/code/x86.h"
+#include "faults/evidence/bodies.h"
+#include "faults/evidence/idioms.h"
+#include "faults/evidence/modules.h"
+#include "faults/evidence/reach.h"
+#include "faults/rules/rules.h"
+#include "faults/wording/reports.h"
+
+/* ---- Initializers, as they begin ---- */
+
+void startup_expect(struct scene *scene, struct subject definition)
+{
+    struct subject *kept = g_memdup2(&definition, sizeof definition);
+    g_ptr_array_add(scene->definitions, kept);
+    lists_add(scene->by_initializer, GSIZE_TO_POINTER(subject_initializer(kept)), kept);
+    lists_add(scene->by_module, kept->mapping, kept);
+}
+
+void startup_inherit(struct scene *child, const struct scene *parent)
+{
+    const struct process *process = child->process;
+    for (unsigned i = parent->definitions->len; i-- > 0;) {
+        const struct subject *definition = parent->definitions->pdata[i];
+        const struct object *known = subject_tree_find(parent->objects, definition->range.start);
+        if (!known || known->is_stream || known->twins > 0 ||
+            !process_has_mapping(process, definition->mapping, NEVER - 1) ||
+            (known->builder && scene_place(child, known->builder->begin) <= process->forked_at))
+            continue;
+        struct object *object = g_new(struct object, 1);
+        *object = (struct object){.subject = *definition, .is_merged = known->is_merged};
+        g_tree_insert(child->objects, GSIZE_TO_POINTER(definition->range.start), object);
+        startup_expect(child, *definition);
+    }
+}
+
+static void begin_building(struct scene *scene, const struct subject *definition,
+                           struct span *initializer)
+{
+    struct object *object = subject_tree_find(scene->objects, definition->range.start);
+    if (!object || definition->mapping->unloaded_at != NEVER)
+        return;
+    if (!object->builder) {
+        /* Of several modules' definitions, the one that runs first counts. */
+        object->builder = initializer;
+        object->subject.mapping = definition->mapping;
+        object->subject.variable = definition->variable;
+    } else if (!object->subject.variable->guard && definition->mapping != object->subject.mapping) {
+        report_double(scene, &object->subject, CONSTRUCTED_TWICE, object->subject.mapping,
+                      definition->mapping);
+    }
+}
+
+void startup_routine_begins(struct scene *scene, const struct record *record)
+{
+    void *function = GSIZE_TO_POINTER(record->a);
+    const GPtrArray *definitions = lists_get(scene->by_initializer, function);
+    for (unsigned i = 0; record->detail == ROUTINE_INITIALIZER && i < definitions->len; i++)
+        begin_building(scene, definitions->pdata[i],
+                       spans_innermost(scene->process, record->thread));
+    g_hash_table_remove(scene->by_initializer, function);
+}
+
+/* ---- Accesses ---- */
+
+/* From each variable that the initializer constructs, to its turn, counted from 1. */
+static void *number_constructions(struct model *model, uint64_t initializer)
+{
+    const GPtrArray *order = model_routine_at(model, initializer)->constructs;
+    GHashTable *turns = g_hash_table_new(NULL, NULL);
+    for (unsigned i = order->len; i > 0; i--)
+        g_hash_table_insert(turns, order->pdata[i - 1], GUINT_TO_POINTER(i));
+    return turns;
+}
+
+static bool is_defined_before(struct model *model, const struct variable *one,
+                              const struct variable *other)
+{
+    GHashTable *turns = model_fact_at(model, other->initializer->address, number_constructions);
+    unsigned turn = GPOINTER_TO_UINT(g_hash_table_lookup(turns, one));
+    return turn > 0 && turn < GPOINTER_TO_UINT(g_hash_table_lookup(turns, other));
+}
+
+/* For the first access that the variable's own initializer makes. */
+static bool comes_too_soon(struct scene *scene, const struct object *object,
+                           const struct record *access)
+{
+    const struct variable *variable = object->subject.variable;
+    struct model *model = object->subject.mapping->model;
+    bool writes = access->detail & ACCESS_WRITE;
+    if (!model->binary->symbols.complete)
+        return false; /* its neighbours are unknown */
+    struct body_frame body = body_frame_at(scene, object->builder, access);
+    if (!body.address || body.address == variable->site)
+        return false;
+
+    bool is_certain;
+    const struct variable *owner = variable_at_statement(model, body.address, &is_certain);
+    /* A compiler moves its own stores and loads freely between two calls. */
+    if (body.innermost && !is_certain)
+        return !writes && body.address < variable->site &&
+               calls_between(model->binary, body.address, variable->site);
+    if (owner && owner != variable)
+        return is_defined_before(model, owner, variable);
+    /* As in `int limit = compute();`, where compute reads limit. */
+    struct instruction site;
+    return !writes && !body.innermost && body.address < variable->site &&
+           x86_decode(model->binary->image, variable->site, &site) && site.operation < OP_CALL;
+}
+
+/* For an access that the variable's own initializer makes, which may be for another definition. */
+static bool is_own_null_test(struct scene *scene, const struct object *object,
+                             const struct record *access)
+{
+    if (!access_is_null_test(scene, object, access))
+        return false;
+    uint64_t address = body_frame_at(scene, object->builder, access).address;
+    bool is_certain;
+    return address && variable_at_statement(object->subject.mapping->model, address, &is_certain) ==
+                          object->subject.variable;
+}
+
+static bool is_inside(const struct span *span, const struct span *outer)
+{
+    while (span && span != outer)
+        span = span->outer;
+    return span;
+}
+
+static void note_early(struct scene *scene, struct object *object, struct sighting access)
+{
+    if (object->early.record || access_is_sweep(scene, &object->subject, access.record))
+        return;
+    const struct sighting *test = &object->early_test;
+    if (!object->is_stream && access_is_null_test(scene, object, access.record)) {
+        /* Of an initializer's reads only the first is recorded, so its own test may go unseen. */
+        object->expects_null |= access_is_by_provider(scene, object, access.record);
+        if (!test->record)
+            object->early_test = access;
+    } else if (!test->record || span_enclosing_initializer(test->during) !=
+                                    span_enclosing_initializer(access.during)) {
+        /* What follows a test in the same initializer depends on it, and is judged with it. */
+        object->early = access;
+    }
+}
+
+static void access_while_building(struct scene *scene, struct object *object,
+                                  struct sighting access)
+{
+    bool own_thread = is_inside(access.during, object->builder);
+    bool writes = access.record->detail & ACCESS_WRITE;
+    object->written |= own_thread && writes;
+    if (object->built && own_thread && object->is_merged)
+        order_judge(scene, object, access);
+    if (object->built || object->early.record ||
+        access_is_sweep(scene, &object->subject, access.record))
+        return;
+    if (own_thread && !object->written && is_own_null_test(scene, object, access.record))
+        object->expects_null = true;
+    else if (own_thread ? comes_too_soon(scene, object, access.record) : !writes)
+        note_early(scene, object, access);
+    else
+        object->built = true;
+}
+
+static void note_change(struct scene *scene, struct object *object, const struct record *access)
+{
+    if (object->changed || !(access->detail & ACCESS_WRITE) ||
+        (object->builder && object->builder->outcome != OUTCOME_RUNNING))
+        return;
+    /* Only an early use makes it worth a closer look. */
+    bool was_used = object->early.record || object->early_test.record;
+    object->changed = !was_used || !access_leaves_zero(scene, object, access);
+}
+
+void startup_access(struct scene *scene, const struct record *record)
+{
+    struct object *object = subject_tree_find(scene->objects, record->a);
+    struct sighting access = scene_sighting(scene, record);
+    if (!object || record->detail & ACCESS_FATAL || access_is_incidental(scene, record))
+        return;
+    note_change(scene, object, record);
+    if (object->is_stream) {
+        if (!(record->detail & ACCESS_WRITE))
+            note_early(scene, object, access);
+    } else if (access_is_allocators_own(scene, object, access)) {
+        object->is_allocator_setting = true;
+    } else if (!object->builder) {
+        note_early(scene, object, access);
+    } else if (object->builder->outcome == OUTCOME_RUNNING) {
+        access_while_building(scene, object, access);
+    } else if (span_enclosing_initializer(access.during)) {
+        order_judge(scene, object, access);
+    }
+}
+
+/* ---- The verdict ---- */
+
+static void judge(struct scene *scene, struct object *object)
+{
+    if (object->early_test.record && !object->expects_null)
+        object->early = object->early_test;
+    bool finished = object->builder && object->builder->outcome == OUTCOME_DONE;
+    if (object->early.record && ((object->written && object->changed) || !finished) &&
+        object_is_surely_initialized(object))
+        report_early_use(scene, object);
+}
+
+void startup_unloaded(struct scene *scene, const struct mapping *mapping)
+{
+    const GPtrArray *definitions = lists_get(scene->by_module, mapping);
+    for (unsigned i = 0; i < definitions->len; i++) {
+        const struct subject *definition = definitions->pdata[i];
+        struct object *object = subject_tree_find(scene->objects, definition->range.start);
+        if (object && object->subject.mapping == mapping) {
+            judge(scene, object);
+            g_tree_remove(scene->objects, GSIZE_TO_POINTER(object->subject.range.start));
+        } else if (object) {
+            object->twins--;
+        }
+    }
+    g_hash_table_remove(scene->by_module, mapping);
+}
+
+void startup_settle(struct scene *scene)
+{
+    for (GTreeNode *node = g_tree_node_first(scene->objects); node; node = g_tree_node_next(node))
+        judge(scene, g_tree_node_value(node));
+}

@@ -1,0 +1,164 @@
+/* Why an initializer ran before or after another, and how to make that not matter. */
+#include "faults/evidence/modules.h"
+#include "faults/evidence/sources.h"
+#include "faults/wording/reports.h"
+#include "faults/wording/words.h"
+
+#include <string.h>
+
+static bool is_ahead_by_lost_priority(const struct object *object, const struct routine *user)
+{
+    return routine_priority_is_lost(user) && !object->subject.variable->initializer->has_priority;
+}
+
+/* Where the files are unknown, the module's name stands for each of them. */
+static bool is_in_owners_file(struct scene *scene, const struct object *object, struct span *user)
+{
+    const char *owner = owner_source(object);
+    return strcmp(user_source(scene, object, user), owner) == 0 &&
+           (user == object->builder || strcmp(owner, mapping_name(object->subject.mapping)) != 0);
+}
+
+static const char *explain(struct scene *scene, const struct object *object, struct span *user,
+                           bool too_soon)
+{
+    const struct mapping *home = object->subject.mapping;
+    const char *owner = owner_source(object);
+    if (!user && scene->process->parent)
+        return TEXT(scene, "The process was forked by an initializer, ahead of those of %s.",
+                    owner);
+    if (!user)
+        return TEXT(
+            scene,
+            "The thread was started by an earlier initializer, and did not wait for those of %s.",
+            owner);
+    const struct mapping *mapping = span_mapping(scene, user);
+    const char *module = mapping_name(mapping);
+    if (mapping != home && home->flags & MODULE_EXECUTABLE)
+        return TEXT(
+            scene,
+            "A library's initializers always run before the executable's, so %s comes before %s.",
+            module, mapping_name(home));
+    if (mapping != home)
+        return TEXT(scene,
+                    "%s does not list %s as a dependency, so the loader may initialize either "
+                    "first. Today it chose %s.",
+                    module, mapping_name(home), too_soon ? module : mapping_name(home));
+
+    int own_priority = routine_priority(object->subject.variable->initializer);
+    int user_priority = routine_priority(span_routine(scene, user));
+    const char *source = user_source(scene, object, user);
+    if (is_ahead_by_lost_priority(object, span_routine(scene, user)))
+        return "The user has a priority, which runs it earlier whatever the link order.";
+    if (user_priority != own_priority)
+        return TEXT(scene, "Priority %d runs before %d, whatever the link order.", user_priority,
+                    own_priority);
+    if (object->subject.variable->guard)
+        return "A template's static member or an inline variable is initialized by whichever file "
+               "that defines it comes first, and none had.";
+    if (is_in_owners_file(scene, object, user))
+        return TEXT(scene,
+                    "The variables of %s are initialized in the order of their definitions, and "
+                    "this one comes later.",
+                    owner);
+    if (strcmp(source, owner) == 0)
+        return TEXT(scene, "Nothing orders the initializers of the different files of %s.", owner);
+    return too_soon ? TEXT(scene,
+                           "Nothing orders the initializers of different files, and %s is linked "
+                           "ahead of %s.",
+                           source, owner)
+                    : TEXT(scene,
+                           "Nothing orders the initializers of different files. It works because "
+                           "%s is linked ahead of %s.",
+                           owner, source);
+}
+
+static const char *fix(struct scene *scene, const struct object *object, struct span *user)
+{
+    const char *name = subject_name(scene, &object->subject);
+    const char *last = strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
+    const struct mapping *home = object->subject.mapping;
+    const struct mapping *mapping = user ? span_mapping(scene, user) : NULL;
+    const char *first_use =
+        TEXT(scene, "it at first use: `auto &%s() { static T value = ...; return value; }`", last);
+    if (!user)
+        return TEXT(scene, "Start the thread from main, or initialize %s.", first_use);
+    if (mapping && mapping != home && !(home->flags & MODULE_EXECUTABLE))
+        return TEXT(scene,
+                    "Link %s against %s (with -Wl,--no-as-needed if it names none of its symbols), "
+                    "or initialize %s.",
+                    mapping_name(mapping), mapping_name(home), first_use);
+    if (mapping == home && is_ahead_by_lost_priority(object, span_routine(scene, user)))
+        return TEXT(scene, "Give `%s` an init_priority below its user's, or initialize %s.", name,
+                    first_use);
+    if (mapping == home && routine_priority(span_routine(scene, user)) !=
+                               routine_priority(object->subject.variable->initializer))
+        return TEXT(scene, "Give `%s` an init_priority below %d, or initialize %s.", name,
+                    routine_priority(span_routine(scene, user)), first_use);
+    if (mapping == home && !object->subject.variable->guard &&
+        is_in_owners_file(scene, object, user))
+        return TEXT(scene, "Move the definition of `%s` above its user, or initialize %s.", name,
+                    first_use);
+    return TEXT(scene,
+                "Make `%s` constinit if its value can be a constant. Otherwise initialize %s.",
+                name, first_use);
+}
+
+static void finding_explain_order(struct scene *scene, struct finding *finding,
+                                  const struct object *object, struct span *user)
+{
+    finding->cause = explain(scene, object, user, finding->kind == FINDING_USE_BEFORE_INIT);
+    finding->fix = fix(scene, object, user);
+}
+
+void report_dependency(struct scene *scene, const struct object *object, struct span *user,
+                       bool faulty)
+{
+    struct findings *findings = scene->checker->findings;
+    if (!user)
+        return;
+    struct dependency dependency = {user_source(scene, object, user), owner_source(object),
+                                    subject_name(scene, &object->subject), faulty};
+    if (findings_is_new(findings, "use %s %s %s %d", dependency.user, dependency.owner,
+                        dependency.variable, faulty))
+        g_array_append_val(findings->dependencies, dependency);
+}
+
+void report_early_use(struct scene *scene, const struct object *object)
+{
+    bool writes = object->early.record->detail & ACCESS_WRITE;
+    struct finding *finding = finding_new(scene, FINDING_USE_BEFORE_INIT, &object->subject,
+                                          writes ? "is written before it is initialized"
+                                                 : "is read before it is initialized");
+    if (!finding)
+        return;
+    finding_add_access(scene, finding, object->early);
+    struct span *user = span_enclosing_initializer(object->early.during);
+    if (object->is_stream) {
+        finding->cause =
+            "The standard streams are built by the first file that includes <iostream>, "
+            "and no such file had been initialized yet.";
+        finding->fix = "Include <iostream> at the top of the file whose initializer runs here, or "
+                       "define a std::ios_base::Init ahead of the variable that prints.";
+        return;
+    }
+    finding_explain_order(scene, finding, object, user);
+    const struct variable *variable = object->subject.variable;
+    if (variable->claim < CLAIM_PROVEN && !variable->guard && !object_is_described(object))
+        finding_add_note(
+            finding,
+            "if a constructor merely assigns it, this is no fault; with -g, check can tell",
+            NOWHERE, NULL);
+    report_dependency(scene, object, user, true);
+}
+
+void report_lucky_use(struct scene *scene, const struct object *object, struct span *user,
+                      struct sighting access)
+{
+    struct finding *finding = finding_new(scene, FINDING_ORDER_DEPENDENT, &object->subject,
+                                          "is initialized before this use only by luck");
+    if (!finding)
+        return;
+    finding_add_access(scene, finding, access);
+    finding_explain_order(scene, finding, object, user);
+}

@@ -1,0 +1,135 @@
+/* Threads that wait for each other. */
+#include "faults/evidence/bodies.h"
+#include "faults/evidence/modules.h"
+#include "faults/evidence/stacks.h"
+#include "faults/wording/reports.h"
+#include "faults/wording/words.h"
+
+struct view {
+    GArray *addresses, *frames; /* NULL if the thread could not be stopped */
+};
+
+static struct view look_at(struct scene *scene, const struct sleeper *sleeper)
+{
+    if (!live_stop(sleeper->thread.outside))
+        return (struct view){0};
+    g_auto(live_memory) memory = live_memory_open(scene->checker->history, scene->process);
+    g_autoptr(GByteArray) bytes = live_snapshot(memory, sleeper->thread.outside);
+    struct snapshot snapshot =
+        snapshot_in(bytes->data, bytes->len, scene->checker->history->cursor);
+    return (struct view){stack_unwind(scene, snapshot), stack_describe(scene, snapshot)};
+}
+
+static const char *what_it_awaits(struct scene *scene, const struct sleeper *sleeper)
+{
+    const char *holder = sleeper->blocker == sleeper ? "it holds itself"
+                         : sleeper->blocker ? TEXT(scene, "thread %d holds", sleeper->blocker_id)
+                                            : "a thread of the parent held at the fork";
+    if (sleeper->kind == WAIT_GUARD)
+        return TEXT(scene, "`%s`, which %s", span_subject_name(scene, sleeper->wait), holder);
+    if (sleeper->kind == WAIT_JOIN)
+        return TEXT(scene, "thread %d to end", sleeper->blocker_id);
+    if (sleeper->kind == WAIT_OTHER)
+        return "another thread, and every thread is waiting";
+    return TEXT(scene, "%s, which %s",
+                sleeper->kind == WAIT_LOADER ? "the loader's lock" : "a mutex", holder);
+}
+
+/* The variable that the oldest thread is awaited for; or else that it is initializing. */
+static struct subject choose_subject(struct scene *scene, const GPtrArray *members,
+                                     const struct view *views)
+{
+    for (unsigned i = 0; i < members->len; i++) {
+        const struct sleeper *before = members->pdata[(i + members->len - 1) % members->len];
+        if (before->kind == WAIT_GUARD)
+            return span_subject(scene, before->wait);
+    }
+    struct subject subject = {0};
+    for (unsigned i = 0; i < members->len && !subject.variable; i++) {
+        const struct span *inside = ((const struct sleeper *)members->pdata[i])->inside;
+        if (inside && inside->kind == SPAN_FIRST_USE)
+            return span_subject(scene, inside);
+        if (inside)
+            subject = initializer_subject(scene, inside, views[i].addresses, true);
+        if (inside && !subject.variable)
+            subject = (struct subject){.mapping = span_mapping(scene, inside),
+                                       .range = {inside->address, 1},
+                                       .label.name = function_label(scene, inside)};
+    }
+    return subject;
+}
+
+static void advise(struct finding *finding, const GPtrArray *members)
+{
+    unsigned kinds = 0;
+    for (unsigned i = 0; i < members->len; i++)
+        kinds |= 1U << ((const struct sleeper *)members->pdata[i])->kind;
+    finding->cause = "A static's initializer holds its guard until it returns, and every other "
+                     "user waits for that.";
+    if (finding->kind == FINDING_FORK_HANG) {
+        finding->cause =
+            "fork copies a lock as it stands, and not the thread that would release it.";
+        finding->fix = "Use the variable once before starting threads or forking, or link "
+                       "libonset-cxx, whose child initializes for itself.";
+    } else if (kinds & 1U << WAIT_LOADER) {
+        finding->cause = "dlopen holds the loader's lock while it runs a library's initializers, "
+                         "and dlopen, dlsym and new thread-locals need that lock.";
+        finding->fix = "Load libraries outside any static's initializer, and do not wait for a "
+                       "thread from a library's initializer.";
+    } else if (kinds & 1U << WAIT_MUTEX) {
+        finding->fix = "Use the variable once before taking the mutex, or keep the mutex out of "
+                       "its initializer.";
+    } else if (kinds & ~(1U << WAIT_GUARD)) {
+        finding->fix = "Hand the thread what it needs as an argument, or wait for it after the "
+                       "initializer has returned.";
+    } else {
+        finding->fix = "These variables need each other, so one thread alone would fail too. Move "
+                       "one of the uses out of its initializer.";
+    }
+}
+
+void report_standstill(struct scene *scene, enum finding_kind kind, const GPtrArray *members)
+{
+    struct view *views = g_new(struct view, members->len);
+    for (unsigned i = 0; i < members->len; i++)
+        views[i] = look_at(scene, members->pdata[i]);
+    struct subject subject = choose_subject(scene, members, views);
+    struct finding *finding = finding_new(
+        scene, kind, &subject,
+        kind == FINDING_FORK_HANG
+            ? "is awaited by a child process, which lacks the thread that was initializing it"
+            : "is never initialized, because its initializer waits for itself");
+    for (unsigned i = 0; i < members->len; i++) {
+        const struct sleeper *member = members->pdata[i];
+        const char *inside =
+            member->inside
+                ? TEXT(scene, ", in %s,", span_title(scene, member->inside, views[i].addresses))
+                : "";
+        if (finding)
+            finding_add_note(finding,
+                             TEXT(scene, "thread %d%s waits for %s", member->thread.id, inside,
+                                  what_it_awaits(scene, member)),
+                             NOWHERE, g_steal_pointer(&views[i].frames));
+        g_clear_pointer(&views[i].addresses, g_array_unref);
+        g_clear_pointer(&views[i].frames, g_array_unref);
+    }
+    g_free(views);
+    if (finding)
+        advise(finding, members);
+}
+
+const char *warning_of_long_wait(struct scene *scene, const struct sleeper *waiter)
+{
+    return TEXT(scene,
+                "thread %d has long been waiting for `%s`, whose initializer sleeps on thread "
+                "%d. It may be a deadlock, but something could yet wake it.",
+                waiter->thread.id, span_subject_name(scene, waiter->wait), waiter->blocker_id);
+}
+
+const char *warning_of_hidden_wait(struct scene *scene, const struct sleeper *sleeper)
+{
+    return TEXT(scene,
+                "thread %d has long been asleep in %s. It may be a deadlock, but the process may "
+                "not be inspected; leave it dumpable to find out.",
+                sleeper->thread.id, span_title(scene, sleeper->inside, NULL));
+}
