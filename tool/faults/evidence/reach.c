@@ -301,10 +301,12 @@ static void *find_use_of_end(struct model *model)
         if (g_strcmp0(import, "_end") == 0 || g_strcmp0(import, "end") == 0)
             return model;
     }
-    const struct section *zeroed = image_section_named(model->binary->image, ".bss");
-    if (!zeroed)
+    /* Other sections may follow .bss, as one does in a static link with glibc 2.36. */
+    const GArray *sections = model->binary->image->mapped;
+    if (sections->len == 0)
         return NULL;
-    struct end_search search = {model, zeroed->range.start + zeroed->range.size, false};
+    struct range last = g_array_index(sections, struct section, sections->len - 1).range;
+    struct end_search search = {model, last.start + last.size, false};
     g_autoptr(GArray) targets = g_array_new(false, false, sizeof(uint64_t));
     g_array_append_val(targets, search.end);
     references_find(relocations, targets, examine_use_of_end, &search);
