@@ -303,10 +303,14 @@ static void *find_use_of_end(struct model *model)
     }
     /* Other sections may follow .bss, as one does in a static link with glibc 2.36. */
     const GArray *sections = model->binary->image->mapped;
-    if (sections->len == 0)
+    struct end_search search = {.model = model};
+    for (unsigned i = 0; i < sections->len; i++) {
+        const struct section *section = &g_array_index(sections, struct section, i);
+        if (!(section->header.sh_flags & SHF_TLS))
+            search.end = section->range.start + section->range.size;
+    }
+    if (!search.end)
         return NULL;
-    struct range last = g_array_index(sections, struct section, sections->len - 1).range;
-    struct end_search search = {model, last.start + last.size, false};
     g_autoptr(GArray) targets = g_array_new(false, false, sizeof(uint64_t));
     g_array_append_val(targets, search.end);
     references_find(relocations, targets, examine_use_of_end, &search);
