@@ -45,13 +45,14 @@ bool log_knows_this_process(void)
 uint64_t log_process(void)
 {
     struct stat status = {0};
-    uint64_t namespace = last_process >> NAMESPACE_SHIFT;
+    uint64_t inode = last_process >> NAMESPACE_SHIFT;
     long process = SYSTEM_CALL(getpid);
     /* Without /proc: a process whose parent is in another namespace is told that it has none. */
     if (SYSTEM_CALL(newfstatat, AT_FDCWD, "/proc/self/ns/pid", &status) == 0)
-    namespace = status.st_ino == recording->pid_namespace ? 0 : status.st_ino;
-    else if (process < 0 || SYSTEM_CALL(getppid) == 0) namespace = UNKNOWN_NAMESPACE;
-    return namespace << NAMESPACE_SHIFT | (process < 0 ? 0 : (uint64_t)process);
+        inode = status.st_ino == recording->pid_namespace ? 0 : status.st_ino;
+    else if (process < 0 || SYSTEM_CALL(getppid) == 0)
+        inode = UNKNOWN_NAMESPACE;
+    return inode << NAMESPACE_SHIFT | (process < 0 ? 0 : (uint64_t)process);
 }
 
 /* Relaxed: a thread can only match a value that it stored itself. */

@@ -149,18 +149,18 @@ void heap_function_entered(struct thread *self)
     watcher->allocator = NULL;
     watcher->may_be_allocating = false;
     uintptr_t argument = cpu_first_argument(registers);
-    /* Once it has been freed, another thread may be given it at any moment. */
     uintptr_t caller = cpu_return_address(registers);
     /* A thread that ends frees the blocks in its cache, which the program was never given. */
     if (function->effect == FREES && argument && (caller < code_start || caller >= code_end)) {
         accesses_note(self, argument, 1, STAMP_WRITE, 0);
         struct watched *owner = owner_for(watcher);
+        /* This cannot wait for the return, when another thread may have been given the block. */
         if (owner)
             mark(self, argument, size_of_block(argument), owner);
     }
     watcher->allocator = function;
     watcher->allocator_argument = argument;
-    watcher->allocator_return = cpu_return_address(registers);
+    watcher->allocator_return = caller;
     watcher->allocator_stack = cpu_stack_pointer(registers);
     self->cpu.vigilance |= VIGILANT_FOR_OBSERVER;
 }

@@ -318,8 +318,8 @@ bool cpu_can_return_from_signal(const struct cpu_state *state)
 
 void cpu_return_from_signal(struct cpu_state *state)
 {
-    uintptr_t *pc = saved(frame_to_return_from(state), REG_RIP);
     struct signal_frame *frame = frame_to_return_from(state);
+    uintptr_t *pc = saved(frame, REG_RIP);
     signals_hide_stack(thread_of(state), &frame->context.stack, *saved(frame, REG_RSP));
     state->registers.pc = *pc;
     *pc = (uintptr_t)glue_arrival;

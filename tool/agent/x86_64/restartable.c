@@ -82,10 +82,8 @@ static bool translate_member(struct translator *t, const struct descriptor *orig
         translator_branch(t, condition, target);
         return true;
     }
-    if (condition == ALWAYS)
-        PUT(t, 0xe9, 0, 0, 0, 0);
-    else
-        PUT(t, 0x0f, (uint8_t)(0x80 | condition), 0, 0, 0, 0);
+    put_branch_opcode(t, condition);
+    put_32(t, 0);
     layout->branch_end[t->pc - original->start] = t->draft->next;
     layout->target[t->pc - original->start] = (uint8_t)(target - original->start);
     return true;

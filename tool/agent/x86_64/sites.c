@@ -13,8 +13,8 @@ struct search {
         uintptr_t pc, stack;
     } paths[MAX_BRANCHES];
     size_t count;
-    uintptr_t
-        lost_at; /* the stack pointer where a path that then returned lost track of it, or 0 */
+    /* The stack pointer where a path that then returned lost track of it, or 0. */
+    uintptr_t lost_at;
 };
 
 static bool can_take_probe(uintptr_t pc, const struct shape *shape, enum branch branch)

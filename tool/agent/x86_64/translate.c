@@ -71,10 +71,7 @@ void translator_branch(struct translator *t, int condition, uintptr_t target)
     size_t opcode_size = condition == ALWAYS ? 1 : 2;
     while ((cache_runnable(t->draft) + opcode_size) % CACHE_LINE > CACHE_LINE - sizeof(int32_t))
         PUT(t, 0x90);
-    if (condition == ALWAYS)
-        PUT(t, 0xe9);
-    else
-        PUT(t, 0x0f, (uint8_t)(0x80 | condition));
+    put_branch_opcode(t, condition);
     t->links[t->link_count++] = cache_add_link(t->draft, target);
     put_32(t, 0);
 }

@@ -57,6 +57,17 @@ static inline void put_transfer(struct translator *t, bool calls, enum cpu_routi
     put_32(t, STATE_ROUTINES + routine * sizeof(uintptr_t));
 }
 
+enum { ALWAYS = -1 };
+
+/* For a condition's code, or ALWAYS. A displacement of 32 bits must follow. */
+static inline void put_branch_opcode(struct translator *t, int condition)
+{
+    if (condition == ALWAYS)
+        PUT(t, 0xe9);
+    else
+        PUT(t, 0x0f, (uint8_t)(0x80 | condition));
+}
+
 static inline void put_constant(struct translator *t, unsigned number, uintptr_t value)
 {
     PUT(t, 0x48, (uint8_t)(0xb8 + number));
@@ -132,8 +143,6 @@ static inline void put_with_operand(struct translator *t, uint8_t opcode)
 }
 
 /* ---- translate.c ---- */
-
-enum { ALWAYS = -1 };
 
 /* Decodes the instruction at the translator's pc. `spare` may become its copy. */
 bool translator_fetch(struct translator *t, uintptr_t limit, uint8_t spare[DECODER_REACH]);

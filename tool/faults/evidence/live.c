@@ -16,22 +16,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static char *task_folder(int pid)
-{
-    return g_strdup_printf("/proc/%d/task", pid);
-}
-
 /* ---- Memory ---- */
 
 /* The first thread may have ended, and then only the others show the memory. */
 static int open_through_any_thread(int pid, const char *name)
 {
-    g_autofree char *folder = task_folder(pid);
     g_autofree char *executable = g_strdup_printf("/proc/%d/exe", pid);
     struct stat status;
-    g_autoptr(GArray) threads = stat(executable, &status) == 0 ? NULL : proc_ids(folder);
+    g_autoptr(GArray) threads = stat(executable, &status) == 0 ? NULL : proc_threads(pid);
     int thread = threads && threads->len > 1 ? g_array_index(threads, int, 1) : pid;
-    g_autofree char *path = g_strdup_printf("%s/%d/%s", folder, thread, name);
+    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/%s", pid, thread, name);
     return open(path, O_RDONLY | O_CLOEXEC);
 }
 
@@ -129,8 +123,7 @@ static bool look_at(int pid, struct live_thread *thread)
 GArray *live_threads(const struct history *history, struct process *process)
 {
     int pid = process_outer_pid(history, process);
-    g_autofree char *folder = task_folder(pid);
-    g_autoptr(GArray) ids = proc_ids(folder);
+    g_autoptr(GArray) ids = proc_threads(pid);
     GArray *threads = g_array_new(false, false, sizeof(struct live_thread));
     for (unsigned i = 0; i < ids->len; i++) {
         struct live_thread thread = {.outside = g_array_index(ids, int, i)};
@@ -144,7 +137,7 @@ GArray *live_threads(const struct history *history, struct process *process)
 bool live_has_threads(const struct history *history, struct process *process)
 {
     enum { LINKS_WITH_ONE_THREAD = 3 };
-    g_autofree char *folder = task_folder(process_outer_pid(history, process));
+    g_autofree char *folder = g_strdup_printf("/proc/%d/task", process_outer_pid(history, process));
     struct stat status;
     return stat(folder, &status) != 0 || status.st_nlink != LINKS_WITH_ONE_THREAD;
 }

@@ -27,13 +27,17 @@ static bool is_confirmed(struct binary *binary, const struct variable *variable)
            VERDICT_CONFIRMED;
 }
 
+static bool is_beyond_doubt(struct binary *binary, const struct variable *variable)
+{
+    return variable->guard || variable->claim == CLAIM_PROVEN || is_confirmed(binary, variable);
+}
+
 /* Without full debug information, an inlined setter's stores look like initialization. That is the
  * likelier reading if they store a constant, or go to something that has a value in the file. */
 static bool may_be_merely_assigned(struct binary *binary, const struct variable *variable,
                                    struct range range)
 {
-    if (variable->guard || variable->claim == CLAIM_PROVEN || is_described(binary, variable) ||
-        is_confirmed(binary, variable))
+    if (is_described(binary, variable) || is_beyond_doubt(binary, variable))
         return false;
     return variable->claim <= CLAIM_CONSTANT || !image_is_zero(binary->image, range);
 }
@@ -68,8 +72,7 @@ bool object_is_surely_initialized(const struct object *object)
 {
     struct binary *binary = object->subject.mapping->model->binary;
     const struct variable *variable = object->subject.variable;
-    if (object->is_stream || variable->guard || variable->claim == CLAIM_PROVEN ||
-        is_confirmed(binary, variable))
+    if (object->is_stream || is_beyond_doubt(binary, variable))
         return true;
     /* A routine that plainly assigns to other variables has setters inlined in it. These store to a
      * scalar as a definition does, but to a table only here and there. */

@@ -63,8 +63,6 @@ GArray *sleepers_find(struct scene *scene)
     for (unsigned i = 0; i < sleepers->len; i++) {
         struct sleeper *sleeper = &g_array_index(sleepers, struct sleeper, i);
         sleeper->blocker = g_hash_table_lookup(by_id, GINT_TO_POINTER(sleeper->blocker_id));
-        if (sleeper->kind == WAIT_JOIN && !sleeper->blocker)
-            sleeper->kind = WAIT_OTHER;
     }
     return sleepers;
 }

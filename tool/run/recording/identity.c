@@ -20,6 +20,12 @@ GArray *proc_ids(const char *folder)
     return ids;
 }
 
+GArray *proc_threads(int pid)
+{
+    g_autofree char *folder = g_strdup_printf("/proc/%d/task", pid);
+    return proc_ids(folder);
+}
+
 char *proc_read(int pid, int thread, const char *name)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/%s", pid, thread, name);
@@ -78,9 +84,11 @@ int identity_of_process(const struct recording *recording, uint64_t process)
             innermost_id(pid, pid) != (uint32_t)process)
             continue;
         g_autofree char *maps = proc_read(pid, pid, "maps");
-        if (maps_have_recording(recording, maps) && found)
+        if (!maps_have_recording(recording, maps))
+            continue;
+        if (found)
             return 0;
-        found = maps_have_recording(recording, maps) ? pid : found;
+        found = pid;
     }
     return found;
 }
@@ -92,8 +100,7 @@ uint32_t identity_inside(uint64_t process, int pid, int thread)
 
 int identity_of_thread(uint64_t process, int pid, uint32_t thread)
 {
-    g_autofree char *folder = g_strdup_printf("/proc/%d/task", pid);
-    g_autoptr(GArray) threads = proc_ids(folder);
+    g_autoptr(GArray) threads = proc_threads(pid);
     for (unsigned i = 0; i < threads->len; i++)
         if (identity_inside(process, pid, g_array_index(threads, int, i)) == thread)
             return g_array_index(threads, int, i);

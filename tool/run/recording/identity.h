@@ -16,6 +16,7 @@ uint32_t identity_inside(uint64_t process, int pid, int thread);
 
 /* Of int: the entries of a folder in /proc that are numbers. Free it. */
 GArray *proc_ids(const char *folder);
+GArray *proc_threads(int pid);
 
 /* The text of /proc/PID/task/THREAD/NAME, or NULL with errno set. Free it. */
 char *proc_read(int pid, int thread, const char *name);
